@@ -1,8 +1,7 @@
 package channel
 
 import (
-	"strings"
-
+	"github.com/rouse/rouse/internal/text/words"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -15,9 +14,4 @@ func Author(d wake.Delivery) string {
 }
 
 // WithByline returns the text of an answer under a line that names its [Author].
-func WithByline(d wake.Delivery) string { return Code(Author(d)) + "\n\n" + d.Text }
-
-// Code returns free text as one line of code in Markdown, in which no sign is markup or a mention.
-func Code(text string) string {
-	return "`" + strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "'")), " ") + "`"
-}
+func WithByline(d wake.Delivery) string { return words.Code(Author(d)) + "\n\n" + d.Text }

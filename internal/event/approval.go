@@ -32,7 +32,7 @@ func (v Verdict) Words() string {
 	}
 }
 
-// A Request names a request for approval, and has the start of its call.
+// A Request is the id of a request for approval, with the start of its call.
 type Request struct {
 	ID   int64
 	Call Excerpt

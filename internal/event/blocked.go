@@ -8,14 +8,14 @@ import (
 	"github.com/rouse/rouse/internal/text/words"
 )
 
-// maxBlocks is how many blocks one fact tells apart.
+// maxBlocks is how many different blocks one fact lists.
 const maxBlocks = 8
 
-// Blocked is all that the proxy kept from a turn, its check, and the workers that ran before its end.
+// Blocked is all that the proxy held back during a turn, including its check and its workers.
 type Blocked struct {
 	Blocks []Block
-	Others int  // how many more there were, which differ from those
-	Public bool // the agent has no list, so a new one needs "*" to keep the public internet
+	Others int  // how many more there were, past maxBlocks
+	Public bool // the agent has no `network` key, so a suggested one must include "*" to keep the public internet
 }
 
 // A Block is a connection or a key that the proxy held back.
@@ -36,13 +36,13 @@ const (
 	HostIsAPI      BlockKind = "api"       // the address is rouse's own
 	HostMisnamed   BlockKind = "misnamed"  // the Host header or the TLS name was another
 	HostMalformed  BlockKind = "malformed" // it is no name, and no address in its usual form
-	TooManyOpen    BlockKind = "flood"     // the process had its fill of connections
+	TooManyOpen    BlockKind = "flood"     // the process had too many connections open
 	KeyElsewhere   BlockKind = "elsewhere" // a placeholder went to a host that is not the key's
 	KeyUnencrypted BlockKind = "plain"     // a placeholder went to the key's host, but without TLS
-	KeyUnused      BlockKind = "unused"    // no model's key was used, but there was a tunnel to this host
+	KeyUnused      BlockKind = "unused"    // the model's key reached none of its hosts, so this host may have got its placeholder
 )
 
-// Add counts a block in, with those like it.
+// Add records a block. One that is already listed only raises that one's count.
 func (f *Blocked) Add(b Block) {
 	b.Times = max(b.Times, 1)
 	like := func(o Block) bool { return o.Kind == b.Kind && o.Host == b.Host && o.Name == b.Name }

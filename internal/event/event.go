@@ -1,5 +1,7 @@
 // Package event holds what happened, as typed data. Code acts on a [Fact]'s type and
 // fields; only [Words] turns one into a sentence, and nothing reads a sentence back.
+//
+// To add a fact, declare it with a words method in the file of its topic, and list it in kind.go.
 package event
 
 import (

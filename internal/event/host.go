@@ -28,7 +28,7 @@ func HostCauses() []HostCause {
 	return []HostCause{DiskFull, DiskError, NoDescriptors, ReadOnly, Locked, Unreachable, Damaged, Missing}
 }
 
-// These name no path and no address, since anyone may ask for the daemon's health.
+// hostWords names no path and no address, since anyone may ask for the daemon's health.
 var hostWords = map[HostCause]struct{ what, remedy string }{
 	DiskFull:      {"the disk is full", "make room"},
 	DiskError:     {"the disk fails to read or write", "see the system's log"},

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/rouse/rouse/internal/text/secret"
@@ -123,8 +122,8 @@ const (
 	maxText    = 4000
 )
 
-// New returns the event for a fact. Every text in the fact is first rid of the
-// secrets, and then cut to size, so that no cut leaves half a secret.
+// New returns the event for a fact. Each text in the fact is scrubbed of the
+// secrets before it is cut to size, so that no cut leaves half a secret.
 func New(at time.Time, about Subject, f Fact, secrets []secret.Text) Event {
 	clean := reflect.New(reflect.TypeOf(f))
 	clean.Elem().Set(reflect.ValueOf(f))
@@ -132,7 +131,7 @@ func New(at time.Time, about Subject, f Fact, secrets []secret.Text) Event {
 		text := secret.Scrub(field.String(), secrets...)
 		switch field.Addr().Interface().(type) {
 		case *Status, *Cause, *HostCause, *FailureKind, *HoldKind, *BlockKind, *Scope, *Verdict:
-			return // code acts on these constants, and a short secret can be part of any word
+			return // code compares these constants, and scrubbing a short secret could change one
 		case *Excerpt:
 			text = Excerpt(text).Short()
 		}
@@ -140,11 +139,6 @@ func New(at time.Time, about Subject, f Fact, secrets []secret.Text) Event {
 	})
 	f = clean.Elem().Interface().(Fact)
 	return Event{Time: at, Type: kindByType[reflect.TypeOf(f)].public, Subject: about, Fact: f, Text: f.words()}
-}
-
-// Short returns the start of the text, on one line.
-func (e Excerpt) Short() string {
-	return strings.Join(strings.Fields(words.Shorten(string(e), maxExcerpt)), " ")
 }
 
 // Kind returns the name under which a fact is stored, beside its JSON.

@@ -11,7 +11,7 @@ type Tree struct {
 	Path       string `json:"path"`
 	Repository string `json:"repository"` // the owner's
 	Branch     string `json:"branch"`
-	Commits    int    `json:"commits"`           // those of the run's that the branch has
+	Commits    int    `json:"commits"`           // how many of the run's commits are on the branch
 	Unsaved    string `json:"unsaved,omitempty"` // the work that is only in the tree, in words
 }
 
@@ -27,5 +27,5 @@ func (t Tree) Summary() string {
 	return text
 }
 
-// Branch returns the name of the branch that goes with a tree's.
+// Branch returns the name of the branch for the tree with a name.
 func Branch(tree string) string { return "rouse/" + tree }

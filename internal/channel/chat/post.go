@@ -9,6 +9,7 @@ import (
 
 	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/text/when"
+	"github.com/rouse/rouse/internal/text/words"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -98,7 +99,7 @@ func (c *Channel) send(ctx context.Context, p Post) (ids []string, err error) {
 			return ids, err
 		}
 	}
-	note := fmt.Sprintf("The file %s could not be sent: %s", channel.Code(p.File.Name), channel.Code(fmt.Sprintf("%.300s", err)))
+	note := fmt.Sprintf("The file %s could not be sent: %s", words.Code(p.File.Name), words.Code(fmt.Sprintf("%.300s", err)))
 	return c.adapter.Send(ctx, Post{To: p.To, Part: c.adapter.Format(note)[0], Nonce: nonce(p.Nonce)})
 }
 

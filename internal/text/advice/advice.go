@@ -1,5 +1,5 @@
 // Package advice holds what to do next as data. The engine says which step would
-// help; only the daemon, which has a command line, puts a command to it.
+// help; only the daemon, which has a command line, words it as a command.
 package advice
 
 import (
@@ -51,78 +51,47 @@ func (a Action) On(subject any) Step { return Step{a, fmt.Sprint(subject)} }
 // Step returns the step for an action that needs no subject.
 func (a Action) Step() Step { return Step{Action: a} }
 
-// Command words a step as a clause that names the command of the CLI.
-func Command(s Step) string {
-	switch s.Action {
-	case RetryTurn:
-		return "`rouse retry " + s.Subject + "` queues it again"
-	case ExplainTurn:
-		return "`rouse why " + s.Subject + "` says more"
-	case ResumeSchedule:
-		return "`rouse resume " + s.Subject + "` starts it again"
-	case EndHold:
-		return "`rouse resume " + s.Subject + "` ends the wait"
-	case RemoveDeclared:
-		return "delete it there and run `rouse reload`, or use `rouse pause " + s.Subject + "`"
-	case Redeliver:
-		return "`rouse channels retry " + s.Subject + "` sends it again"
-	case RaiseLimit:
-		return "To go on sooner, raise the limit and run `rouse reload`"
-	case RemoveTwin:
-		return "If they do the same job, `rouse unschedule " + s.Subject + "` removes this one"
-	case RenameAgent:
-		return "If it was renamed, add `renamedFrom: " + s.Subject + "` to the agent with the new id and run `rouse reload`, which moves it all"
-	case BringBackAgent:
-		return "put it back, or add `renamedFrom: " + s.Subject + "` to its successor, and run `rouse reload`"
-	case Enable:
-		return "take `enabled: false` out of its entry, and run `rouse reload`"
-	case EditDeclared:
-		return "edit it there, and run `rouse reload`"
-	case Resync:
-		return "If the clock is right now, `rouse resync` mends that"
-	case StopAgent:
-		return "`rouse stop " + s.Subject + "` ends it now"
-	case FreeName:
-		return "once that is in force, `rouse unschedule` can free this one"
-	case MakeStore:
-		return "`rouse run` makes one, and -c FILE names another config"
-	case RestoreBackup:
-		return "`rouse restore FILE` puts a backup in its place"
-	case ListAgents:
-		return "`rouse ls` shows what holds it up"
-	case Decide:
-		return "`rouse approve " + s.Subject + "` allows it, `rouse deny " + s.Subject + "` refuses it, and `rouse approvals` shows it whole"
-	case ListApprovals:
-		return "`rouse approvals` lists those that wait"
-	case ListChannels:
-		return "`rouse channels` shows what waits"
-	case ListSchedules:
-		return "`rouse schedules` lists them"
-	case ListTurns:
-		return "`rouse history` lists the turns"
-	case TestChannels:
-		return "`rouse doctor` tries each channel"
-	default:
-		return ""
-	}
+// commands has the clause for each action. SUBJECT stands for the step's subject.
+var commands = map[Action]string{
+	RetryTurn:      "`rouse retry SUBJECT` queues it again",
+	ExplainTurn:    "`rouse why SUBJECT` says more",
+	ResumeSchedule: "`rouse resume SUBJECT` starts it again",
+	EndHold:        "`rouse resume SUBJECT` ends the wait",
+	RemoveDeclared: "delete it there and run `rouse reload`, or use `rouse pause SUBJECT`",
+	Redeliver:      "`rouse channels retry SUBJECT` sends it again",
+	RemoveTwin:     "If they do the same job, `rouse unschedule SUBJECT` removes this one",
+	RenameAgent:    "If it was renamed, add `renamedFrom: SUBJECT` to the agent with the new id and run `rouse reload`, which moves it all",
+	BringBackAgent: "put it back, or add `renamedFrom: SUBJECT` to its successor, and run `rouse reload`",
+	StopAgent:      "`rouse stop SUBJECT` ends it now",
+	Decide:         "`rouse approve SUBJECT` allows it, `rouse deny SUBJECT` refuses it, and `rouse approvals` shows it whole",
+	Resync:         "If the clock is right now, `rouse resync` mends that",
+	Enable:         "take `enabled: false` out of its entry, and run `rouse reload`",
+	EditDeclared:   "edit it there, and run `rouse reload`",
+	RaiseLimit:     "To go on sooner, raise the limit and run `rouse reload`",
+	FreeName:       "once that is in force, `rouse unschedule` can free this one",
+	MakeStore:      "`rouse run` makes one, and -c FILE names another config",
+	RestoreBackup:  "`rouse restore FILE` puts a backup in its place",
+	ListAgents:     "`rouse ls` shows what holds it up",
+	ListApprovals:  "`rouse approvals` lists those that wait",
+	ListChannels:   "`rouse channels` shows what waits",
+	ListSchedules:  "`rouse schedules` lists them",
+	ListTurns:      "`rouse history` lists the turns",
+	TestChannels:   "`rouse doctor` tries each channel",
 }
 
-// Plain words a step for a program that embeds rouse, and so has no CLI. It
-// returns "" for a step that only a command can take.
-func Plain(s Step) string {
-	switch s.Action {
-	case ResumeSchedule:
-		return "Resume it once the cause is mended"
-	case Resync:
-		return "If the clock is right now, Resync mends that"
-	case RenameAgent:
-		return "If it was renamed, set RenamedFrom in the agent with the new id, which moves it all"
-	case RaiseLimit:
-		return "To go on sooner, raise the limit"
-	default:
-		return ""
-	}
+// Command words a step as a clause that names the command of the CLI.
+func Command(s Step) string { return strings.ReplaceAll(commands[s.Action], "SUBJECT", s.Subject) }
+
+// plain has the clause for each action that can be taken without the CLI.
+var plain = map[Action]string{
+	ResumeSchedule: "Resume it once the cause is mended",
+	RenameAgent:    "If it was renamed, set RenamedFrom in the agent with the new id, which moves it all",
+	Resync:         "If the clock is right now, Resync mends that",
+	RaiseLimit:     "To go on sooner, raise the limit",
 }
+
+// Plain words a step for a program that embeds rouse. It returns "" for a step that needs the CLI.
+func Plain(s Step) string { return plain[s.Action] }
 
 // Attach returns err with a step, for [Spell]. The error's text stays as it is.
 func Attach(err error, s Step) error { return advised{err, s} }

@@ -4,6 +4,7 @@ package display
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -63,7 +64,7 @@ func Elapsed(d time.Duration) string {
 	return when.Span(d.Round(time.Second))
 }
 
-// Took words how long a turn ran. Of one that a crash has cut off, only the least is known.
+// Took words how long a turn ran. After a crash, d only reaches to the last recorded step, so it is a lower bound.
 func Took(d time.Duration, crashed bool) string {
 	switch {
 	case !crashed:
@@ -94,7 +95,7 @@ func Tokens(n int64) string {
 	}
 }
 
-// USD words an amount in cents, or finer where that would show nothing.
+// USD words an amount to the cent, or to four places if it is below a cent.
 func USD(amount float64) string {
 	if amount > 0 && amount < 0.01 {
 		return fmt.Sprintf("$%.4f", amount)
@@ -108,4 +109,14 @@ func Turns(ids []int64) string {
 		return fmt.Sprint("turn ", ids[0])
 	}
 	return "turns " + strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w./@:=+-]+$`)
+
+// Word returns s as one word of a command that a person is to paste into a shell.
+func Word(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

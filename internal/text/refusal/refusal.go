@@ -1,5 +1,5 @@
-// Package refusal tells a request that rouse declines from one that it failed
-// to carry out. A refusal changes nothing, and its text says what to do instead.
+// Package refusal marks the errors for requests that rouse declines, as opposed to those
+// that it failed to carry out. A refusal changes nothing, and its text says what to do instead.
 package refusal
 
 import (
@@ -66,7 +66,7 @@ func FieldOf(err error) string {
 	return ""
 }
 
-// Final reports whether err is a refusal that no later try can get past. What is full may empty.
+// Final reports whether err is a refusal that trying again cannot change, which is any kind but [Full].
 func Final(err error) bool {
 	kind := KindOf(err)
 	return kind != 0 && kind != Full

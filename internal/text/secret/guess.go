@@ -14,8 +14,8 @@ const (
 	minUnnamedSecret = 6
 )
 
-// A setting that is neither a path nor an address is this small at most. More
-// may be a pass phrase or a card's number.
+// A value with more words or digits than these may be a pass phrase or a card number,
+// so it counts as a setting only if it is a path or an address.
 const (
 	maxSettingWords  = 3
 	maxSettingDigits = 12
@@ -36,10 +36,10 @@ var (
 
 	// plainPiece matches a word, a short number, or a short mix such as "x86" or "70b".
 	plainPiece = regexp.MustCompile(`^(\p{Lu}?[\p{Ll}\p{Lo}\p{M}]{1,14}|\p{Lu}{1,14}|(\p{Lu}\p{Ll}{1,12}){1,2}\p{Lu}\p{Ll}{3,12}|\d{1,8}|[a-zA-Z]{1,4}\d{1,3}|\d{1,4}[a-zA-Z]{1,3})$`)
-	// unspeakable matches more consonants in a row than words have.
-	unspeakable = regexp.MustCompile(`(?i)[b-df-hj-np-tv-xz]{6}`)
-	word        = regexp.MustCompile(`\pL{2,}`)
-	digit       = regexp.MustCompile(`\d`)
+	// consonantRun matches more consonants in a row than words have.
+	consonantRun = regexp.MustCompile(`(?i)[b-df-hj-np-tv-xz]{6}`)
+	word         = regexp.MustCompile(`\pL{2,}`)
+	digit        = regexp.MustCompile(`\d`)
 )
 
 // InVariable reports whether the value of an environment variable with these
@@ -98,7 +98,7 @@ func isHost(value string) bool {
 // isPlain reports whether text is made of words and short numbers, with nothing that looks drawn at random.
 func isPlain(text string) bool {
 	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" -_.,:/@~", r) }) {
-		if !plainPiece.MatchString(piece) || unspeakable.MatchString(piece) {
+		if !plainPiece.MatchString(piece) || consonantRun.MatchString(piece) {
 			return false
 		}
 	}

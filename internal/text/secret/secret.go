@@ -13,8 +13,8 @@ import (
 // Redacted is what stands in a secret's place.
 const Redacted = "[redacted]"
 
-// StartCut goes right before what is kept of a text whose start was cut off by
-// code that does not know the secrets. [Scrub] redacts the end of a secret after it.
+// StartCut marks where the start of a text was cut off before it could be scrubbed.
+// The cut may have split a secret, so [Scrub] also redacts the tail of one right after the mark.
 const StartCut = "[…] "
 
 const (
@@ -26,7 +26,7 @@ const (
 // of another value. The zero value is empty.
 type Text struct {
 	value *string // a pointer, so that printing an unexported field shows an address
-	set   *Set    // in place of a value
+	set   *Set    // set instead of value, by [Set.Text]
 }
 
 // New returns value as a secret.
@@ -58,15 +58,15 @@ func Scrub(text string, secrets ...Text) string {
 	}
 	parts := strings.Split(text, StartCut)
 	for i, part := range parts[1:] {
-		if n := longestEnd(part, forms); n > 0 {
+		if n := longestTail(part, forms); n > 0 {
 			parts[i+1] = Redacted + part[n:]
 		}
 	}
 	return strings.Join(parts, StartCut)
 }
 
-// longestEnd returns the length of the longest end of one of forms that text begins with, or zero if that is under minPiece.
-func longestEnd(text string, forms []string) (length int) {
+// longestTail returns the length of the longest prefix of text that is a suffix of one of forms, or zero if that is under minPiece.
+func longestTail(text string, forms []string) (length int) {
 	if len(text) < minPiece {
 		return 0
 	}
@@ -125,8 +125,8 @@ func longLines(secrets []Text) (lines []Text) {
 	return lines
 }
 
-// Begins returns the index of the longest end of text that is the start of a secret
-// in any form that [Scrub] knows, or len(text) if there is none.
+// Begins returns the index at which an unfinished secret may begin: that of the longest suffix of
+// text that is a prefix of a secret, in any form that [Scrub] knows. With none it returns len(text).
 func Begins(text string, secrets ...Text) int {
 	start := len(text)
 	for s := range each(secrets) {

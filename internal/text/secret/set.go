@@ -16,10 +16,10 @@ type Set struct {
 	all      atomic.Pointer[[]Text]
 }
 
-// Text returns a secret that [Scrub] and its kin take for all that the set holds at that time.
+// Text returns a handle to the set. Given to [Scrub] or [Begins], it stands for whatever the set holds at that call.
 func (s *Set) Text() Text { return Text{set: s} }
 
-// Add adds secrets, and forgets all but the newest keep of their source.
+// Add adds secrets from a source. The set remembers only the newest keep values of each source.
 func (s *Set) Add(source string, keep int, values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -44,7 +44,7 @@ func (s *Set) members() []Text {
 	return nil
 }
 
-// each yields the secrets, with the members of a set in its place.
+// each yields the secrets, and for the handle of a set its members.
 func each(secrets []Text) iter.Seq[Text] {
 	return func(yield func(Text) bool) {
 		for i, s := range secrets {

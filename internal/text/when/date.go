@@ -41,7 +41,7 @@ func End(text string, zone *time.Location) (time.Time, error) {
 	return Instant(text, zone)
 }
 
-// Until reads the end of a wait that begins at now: a delay, or what [Start] reads in now's zone. It refuses one that is not ahead.
+// Until reads the end of a wait: a delay from now, or what [Start] reads in now's zone. It refuses a time that is not after now.
 func Until(text string, now time.Time) (time.Time, error) {
 	end, err := Start(text, now.Location())
 	if wait, notDelay := Delay(text); notDelay == nil {

@@ -103,7 +103,7 @@ func Span(d time.Duration) string {
 	return fmt.Sprintf("%ds", max(d.Round(time.Second), 0)/time.Second)
 }
 
-// Exact writes a length of time so that [Delay] reads it back as it is. It writes none as "".
+// Exact writes a length of time so that [Delay] reads it back as it is. Zero is "".
 func Exact(d time.Duration) (text string) {
 	for _, name := range []string{"d", "h", "m"} {
 		if size, _ := unit(name); d >= size {

@@ -37,15 +37,15 @@ func Instant(text string, zone *time.Location) (time.Time, error) {
 	return t, CheckYear(t)
 }
 
-// IsLocal reports whether [Instant] reads text on the clocks of the zone that it is given.
+// IsLocal reports whether text is a date and time with no offset, so that its meaning depends on the zone.
 func IsLocal(text string) bool {
 	here, errHere := instant(text, time.UTC)
 	there, errThere := instant(text, time.FixedZone("there", 3600))
 	return errHere == nil && errThere == nil && !here.Equal(there)
 }
 
-// CheckYear refuses an instant so far off that, in some zone or with its jitter,
-// RFC 3339 could not write it.
+// CheckYear refuses an instant near the year 10000, which RFC 3339 cannot write.
+// The margin leaves room for any zone and jitter.
 func CheckYear(t time.Time) error {
 	const lastYear = 9000
 	if t.Year() > lastYear {
@@ -58,14 +58,14 @@ func instant(text string, zone *time.Location) (time.Time, error) {
 	if len(text) > maxText {
 		return time.Time{}, fmt.Errorf("%.40q is not a date and time; %s", text, instantForms)
 	}
-	if t, ok := shown(text, zone); ok {
+	if t, ok := parseShown(text, zone); ok {
 		return t.In(zone), nil
 	}
 	clean := shortOffset.ReplaceAllString(tidy(text), "${1}0$2")
 	for _, date := range dateLayouts {
 		for _, clock := range clockLayouts {
 			if wall, err := time.Parse(date+" "+clock, clean); err == nil {
-				return local(text, wall, zone)
+				return localInstant(text, wall, zone)
 			}
 			for _, offset := range offsetLayouts {
 				if t, err := time.Parse(date+" "+clock+offset, clean); err == nil {
@@ -77,9 +77,9 @@ func instant(text string, zone *time.Location) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q %s; %s", text, diagnose(clean), instantForms)
 }
 
-// shown reads what [Show] writes, with or without its weekday, its seconds and its zone's name.
+// parseShown reads what [Show] writes, with or without its weekday, its seconds and its zone's name.
 // Abbreviations are not unique, so one counts only if the zone has it at that time.
-func shown(text string, zone *time.Location) (time.Time, bool) {
+func parseShown(text string, zone *time.Location) (time.Time, bool) {
 	text, name, named := strings.Cut(strings.Join(strings.Fields(text), " "), " (")
 	if name = cmp.Or(name, "UTC"); named || strings.HasSuffix(text, " UTC") {
 		var err error
@@ -134,20 +134,20 @@ func diagnose(clean string) string {
 			return "has no time of day"
 		}
 	}
-	_, isDelay := Delay(strings.ToLower(clean))
+	_, notDelay := Delay(strings.ToLower(clean))
 	switch {
 	case bareNumber.MatchString(clean):
 		return "is a bare number, not a date and time"
 	case slashDate.MatchString(clean):
 		return "is ambiguous: it may put the day or the month first"
-	case isDelay == nil:
+	case notDelay == nil:
 		return "is a delay, not a date and time"
 	}
 	return "is not a valid date and time"
 }
 
-// local finds the one instant at which the clocks of zone show wall.
-func local(text string, wall time.Time, zone *time.Location) (time.Time, error) {
+// localInstant finds the one instant at which the clocks of zone show wall.
+func localInstant(text string, wall time.Time, zone *time.Location) (time.Time, error) {
 	var found []time.Time
 	for _, near := range []time.Time{wall.Add(-Day), wall.Add(Day)} {
 		_, offset := near.In(zone).Zone()

@@ -36,7 +36,7 @@ func Zone(name string) (*time.Location, error) {
 		}
 	}
 	zone, err := time.LoadLocation(exact)
-	// The host's files answer to endless spellings of one path, such as ./UTC, and the embedded data to none.
+	// A name such as ./UTC would load only on a host that has zone files, so it is refused everywhere.
 	if err != nil || !fs.ValidPath(exact) {
 		return nil, fmt.Errorf("unknown time zone %.60q; %s", name, zoneHint(typed, names))
 	}
@@ -44,7 +44,7 @@ func Zone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// ZoneOr returns the zone with a name that has been checked, or fallback for "".
+// ZoneOr returns the zone with a name, or fallback if the name is "" or unknown.
 func ZoneOr(name string, fallback *time.Location) *time.Location {
 	if name == "" {
 		return fallback
@@ -65,8 +65,8 @@ func zoneHint(typed string, names []string) string {
 	return "use an IANA name, such as Europe/Berlin, America/Los_Angeles or UTC"
 }
 
-// SameClock returns the instant at which the clocks of zone show the date and time that t's own
-// clocks show. Of a time that a clock change repeats or skips, it takes the earlier reading.
+// SameClock returns t's local date and time in another zone: 09:00 in Berlin becomes 09:00 in Tokyo.
+// If a clock change there repeats or skips that time, it returns the earlier of the two candidates.
 func SameClock(t time.Time, zone *time.Location) time.Time {
 	offsetAt := func(t time.Time) time.Duration {
 		_, seconds := t.Zone()

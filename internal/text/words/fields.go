@@ -5,9 +5,9 @@ import (
 	"sync"
 )
 
-// EditStrings calls edit on each string in what ptr points to: in its exported fields,
-// in theirs, and in slices. It leaves out the fields that are tagged `text:"-"`.
-// So a rule for text holds also for a field that is added later.
+// EditStrings calls edit on each string in what ptr points to, through exported fields and
+// slices at any depth. It skips fields that are tagged `text:"-"`. Since it uses
+// reflection, a field that is added later is covered without a change to the caller.
 func EditStrings(ptr any, edit func(text reflect.Value)) {
 	editStrings(reflect.ValueOf(ptr).Elem(), edit)
 }

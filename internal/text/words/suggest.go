@@ -9,7 +9,7 @@ import (
 
 const maxWord = 128
 
-// Closest returns the choice nearest to word, if it is near enough to be a slip.
+// Closest returns the choice nearest to word, if it is near enough to be a typo.
 func Closest(word string, choices []string) (string, bool) {
 	if len(word) > maxWord {
 		return "", false

@@ -1,4 +1,5 @@
-// Package words makes text fit to keep and to show: valid, bounded, counted, and with a hint for a mistyped name.
+// Package words has the small tools for text: it makes text valid, cuts it to size,
+// words counts and lists, and suggests a name for a mistyped one.
 package words
 
 import (
@@ -40,7 +41,7 @@ func Shorten(text string, limit int) string {
 	return Prefix(text, limit) + "…"
 }
 
-// Code returns free text as one line of Markdown code, in which no sign is markup or a mention.
+// Code returns free text as one line of Markdown code, in which nothing is read as markup or a mention.
 func Code(text string) string {
 	return "`" + strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "'")), " ") + "`"
 }
