@@ -11,9 +11,10 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"slices"
-	"sync"
 	"testing"
 	"time"
+
+	"github.com/rouse/rouse/internal/testkit/monitor"
 )
 
 // Token is the token of the one bot that a Server knows, and BotID is its id.
@@ -25,18 +26,14 @@ const (
 // Env is the environment variable that [Server.Config] names, as NAME=VALUE.
 const Env = "TELEGRAM_TOKEN=" + Token
 
-// patience is how long a wait lasts before it fails the test.
-const patience = time.Minute
-
 // A Server is the Bot API for one bot. Like Telegram, it lets the bot write only
 // to chats that it has met.
 type Server struct {
 	URL string // the value for apiUrl
 
-	t       testing.TB
-	mu      sync.Mutex
-	changed chan struct{} // closed and replaced after each change
-	closed  bool
+	t      testing.TB
+	mu     monitor.Mutex
+	closed bool
 
 	nextID   int64
 	updates  []update // not yet confirmed
@@ -101,13 +98,13 @@ func Flood(seconds int) *Error {
 // Start starts a server that lasts as long as the test.
 func Start(t testing.TB) *Server {
 	s := &Server{
-		t: t, changed: make(chan struct{}), nextID: 5000, chats: map[int64]*Error{}, refusals: map[string][]*Error{},
+		t: t, nextID: 5000, chats: map[int64]*Error{}, refusals: map[string][]*Error{},
 		lastID: map[int64]int64{}, files: map[string]string{}, presses: map[string]*string{}, status: map[int64]string{},
 	}
 	s.server = httptest.NewServer(s)
 	s.URL = s.server.URL
 	t.Cleanup(func() {
-		s.change(func() { s.closed = true })
+		s.mu.Change(func() { s.closed = true })
 		s.server.Close()
 	})
 	return s
@@ -128,7 +125,7 @@ func (s *Server) Push(kind, object string) {
 	if err := json.Unmarshal([]byte(object), &in); err != nil {
 		s.t.Fatalf("botapi: %v in %s", err, object)
 	}
-	s.change(func() {
+	s.mu.Change(func() {
 		if _, met := s.chats[in.Chat.ID]; !met {
 			s.chats[in.Chat.ID] = nil
 		}
@@ -140,16 +137,16 @@ func (s *Server) Push(kind, object string) {
 }
 
 // Open lets the bot write to a chat in which nobody has spoken, or that was blocked.
-func (s *Server) Open(chat int64) { s.change(func() { s.chats[chat] = nil }) }
+func (s *Server) Open(chat int64) { s.mu.Change(func() { s.chats[chat] = nil }) }
 
 // Block has a user block the bot.
 func (s *Server) Block(chat int64) {
-	s.change(func() { s.chats[chat] = &Error{Code: 403, Description: "Forbidden: bot was blocked by the user"} })
+	s.mu.Change(func() { s.chats[chat] = &Error{Code: 403, Description: "Forbidden: bot was blocked by the user"} })
 }
 
 // SetStatus sets the bot's status in a group, such as "administrator". With "kicked" it can no longer write there.
 func (s *Server) SetStatus(chat int64, status string) {
-	s.change(func() {
+	s.mu.Change(func() {
 		if s.status[chat] = status; status == "kicked" {
 			s.chats[chat] = &Error{Code: 403, Description: "Forbidden: bot was kicked from the supergroup chat"}
 		}
@@ -157,29 +154,29 @@ func (s *Server) SetStatus(chat int64, status string) {
 }
 
 // TurnPrivacyOff does what /setprivacy does at @BotFather. It changes only what getMe says.
-func (s *Server) TurnPrivacyOff() { s.change(func() { s.readsAll = true }) }
+func (s *Server) TurnPrivacyOff() { s.mu.Change(func() { s.readsAll = true }) }
 
 // Revoke makes the token invalid.
-func (s *Server) Revoke() { s.change(func() { s.revoked = true }) }
+func (s *Server) Revoke() { s.mu.Change(func() { s.revoked = true }) }
 
 // Disconnect drops the bot's connections.
 func (s *Server) Disconnect() { s.server.CloseClientConnections() }
 
 // Renumber sets the id of the next update, as Telegram does after a quiet week.
-func (s *Server) Renumber(id int64) { s.change(func() { s.nextID = id }) }
+func (s *Server) Renumber(id int64) { s.mu.Change(func() { s.nextID = id }) }
 
 // SetWebhook gives the bot a webhook, which rules out polling. Nothing is sent to it.
-func (s *Server) SetWebhook(url string) { s.change(func() { s.webhook = url }) }
+func (s *Server) SetWebhook(url string) { s.mu.Change(func() { s.webhook = url }) }
 
 // Refuse sets the outcomes of the next calls of a method. Nil lets a call through.
 func (s *Server) Refuse(method string, outcomes ...*Error) {
-	s.change(func() { s.refusals[method] = outcomes })
+	s.mu.Change(func() { s.refusals[method] = outcomes })
 }
 
 // Sent waits until the bot has sent at least n messages, and returns all of them.
 func (s *Server) Sent(n int) (sent []Message) {
 	s.t.Helper()
-	s.await(fmt.Sprintf("%d messages", n), func() bool {
+	s.mu.Await(s.t, fmt.Sprintf("%d messages", n), func() bool {
 		sent = slices.Clone(s.sent)
 		return len(sent) >= n
 	})
@@ -189,7 +186,7 @@ func (s *Server) Sent(n int) (sent []Message) {
 // Typing waits until the bot has been seen typing n times, and returns where.
 func (s *Server) Typing(n int) (places []Message) {
 	s.t.Helper()
-	s.await("typing", func() bool {
+	s.mu.Await(s.t, "typing", func() bool {
 		places = slices.Clone(s.typing)
 		return len(places) >= n
 	})
@@ -206,40 +203,5 @@ func (s *Server) Unconfirmed() int {
 // Drained waits until the bot has confirmed every update and is waiting for more.
 func (s *Server) Drained() {
 	s.t.Helper()
-	s.await("every update to be confirmed", func() bool { return len(s.updates) == 0 && s.waiting != 0 })
-}
-
-func (s *Server) change(f func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f()
-	close(s.changed)
-	s.changed = make(chan struct{})
-}
-
-func (s *Server) await(what string, done func() bool) {
-	s.t.Helper()
-	if !s.wait(s.t.Context().Done(), patience, done) {
-		s.t.Fatalf("botapi: gave up waiting for %s", what)
-	}
-}
-
-// wait reports whether done, which is called with the lock held, came true in time.
-func (s *Server) wait(cancel <-chan struct{}, limit time.Duration, done func() bool) bool {
-	timeout := time.After(limit)
-	for {
-		s.mu.Lock()
-		ok, changed := done(), s.changed
-		s.mu.Unlock()
-		if ok {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			return false
-		case <-cancel:
-			return false
-		}
-	}
+	s.mu.Await(s.t, "every update to be confirmed", func() bool { return len(s.updates) == 0 && s.waiting != 0 })
 }

@@ -60,7 +60,7 @@ func (s *Server) call(r *http.Request) (result any, err *Error) {
 	} else if body, _ := io.ReadAll(r.Body); len(body) > 0 && json.Unmarshal(body, &p) != nil {
 		return nil, badRequest("can't parse the parameters")
 	}
-	s.change(func() {
+	s.mu.Change(func() {
 		if bot != "/bot"+Token+"/" || s.revoked {
 			err = &Error{Code: 401, Description: "Unauthorized"}
 		} else if queue := s.refusals[method]; len(queue) > 0 {
@@ -73,7 +73,7 @@ func (s *Server) call(r *http.Request) (result any, err *Error) {
 	case method == "getUpdates":
 		return s.getUpdates(r.Context(), p)
 	}
-	s.change(func() { result, err = s.answer(method, p) })
+	s.mu.Change(func() { result, err = s.answer(method, p) })
 	return result, err
 }
 
@@ -159,7 +159,7 @@ func (s *Server) reach(chat int64) *Error {
 // in Telegram, allowed_updates applies only to later updates.
 func (s *Server) getUpdates(ctx context.Context, p params) (result []map[string]any, err *Error) {
 	var poll int
-	s.change(func() {
+	s.mu.Change(func() {
 		if s.webhook != "" {
 			err = &Error{Code: 409, Description: "Conflict: can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first"}
 			return
@@ -177,11 +177,13 @@ func (s *Server) getUpdates(ctx context.Context, p params) (result []map[string]
 	if err != nil {
 		return nil, err
 	}
-	s.wait(ctx.Done(), time.Duration(p.Timeout)*time.Second, func() bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(p.Timeout)*time.Second)
+	defer cancel()
+	s.mu.Wait(ctx, func() bool {
 		return len(s.updates) > 0 || s.polls != poll || s.closed
 	})
 	result = []map[string]any{}
-	s.change(func() {
+	s.mu.Change(func() {
 		if s.polls != poll {
 			err = &Error{Code: 409, Description: "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running"}
 			return

@@ -74,7 +74,7 @@ func (s *Server) Write(w Written) {
 		kind = "edited_message"
 	}
 	var m object
-	s.change(func() {
+	s.mu.Change(func() {
 		s.lastID[w.Chat]++
 		m = header(s.lastID[w.Chat], w.Chat, w.Topic, w.At, from)
 		s.fill(m, w)
@@ -118,7 +118,7 @@ func (s *Server) push(kind string, o object) {
 // Press has a user press a button under a message, and returns the id of the press.
 func (s *Server) Press(m Message, user int64, button Button) (id string) {
 	s.t.Helper()
-	s.change(func() {
+	s.mu.Change(func() {
 		id = fmt.Sprint("press", len(s.presses))
 		s.presses[id] = nil
 	})
@@ -129,7 +129,7 @@ func (s *Server) Press(m Message, user int64, button Button) (id string) {
 // Answered waits until the bot has answered a press, and returns the line that the user is shown.
 func (s *Server) Answered(press string) (text string) {
 	s.t.Helper()
-	s.await("the answer to a press", func() bool {
+	s.mu.Await(s.t, "the answer to a press", func() bool {
 		if answer := s.presses[press]; answer != nil {
 			text = *answer
 			return true
@@ -142,7 +142,7 @@ func (s *Server) Answered(press string) (text string) {
 // Migrate turns a group into a supergroup, which has another id. Each of the two gets a message about it.
 func (s *Server) Migrate(from, to int64) {
 	s.t.Helper()
-	s.change(func() {
+	s.mu.Change(func() {
 		s.chats[from] = &Error{Code: 400, Description: "Bad Request: group chat was upgraded to a supergroup chat", MigrateTo: to}
 	})
 	last, first := header(1, from, 0, time.Now(), person(1)), header(1, to, 0, time.Now(), person(1))

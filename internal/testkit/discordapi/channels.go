@@ -39,7 +39,7 @@ type Overwrite struct{ Allow, Deny uint64 }
 
 // Add makes a channel, and returns its id.
 func (s *Server) Add(c Channel) string {
-	s.change(func() {
+	s.mu.Change(func() {
 		c.ID, c.archivedAt = cmp.Or(c.ID, s.newID()), time.Now()
 		s.channels[c.ID] = &c
 		if c.isThread() {
@@ -53,18 +53,18 @@ func (s *Server) Add(c Channel) string {
 
 // Edit changes a channel.
 func (s *Server) Edit(id string, edit func(*Channel)) {
-	s.change(func() {
+	s.mu.Change(func() {
 		edit(s.channels[id])
 		s.channels[id].archivedAt = time.Now()
 	})
 }
 
 // Delete deletes a channel.
-func (s *Server) Delete(id string) { s.change(func() { delete(s.channels, id) }) }
+func (s *Server) Delete(id string) { s.mu.Change(func() { delete(s.channels, id) }) }
 
 // Direct returns the id of the channel that a user has with the bot.
 func (s *Server) Direct(user string) (id string) {
-	s.change(func() { id = s.directChannel(user).ID })
+	s.mu.Change(func() { id = s.directChannel(user).ID })
 	return id
 }
 

@@ -8,9 +8,10 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
+
+	"github.com/rouse/rouse/internal/testkit/monitor"
 )
 
 // Token is that of the one bot that a Server knows.
@@ -32,9 +33,6 @@ const (
 	ReadMessageHistory    = 1 << 16
 	SendMessagesInThreads = 1 << 38
 )
-
-// patience is how long a wait lasts before it fails the test.
-const patience = time.Minute
 
 // An Object is one of the API's, as JSON.
 type Object = map[string]any
@@ -64,10 +62,9 @@ type Counts struct {
 type Server struct {
 	URL string // the value for apiUrl
 
-	t       testing.TB
-	origin  string
-	mu      sync.Mutex
-	changed chan struct{} // closed and replaced after each change
+	t      testing.TB
+	origin string
+	mu     monitor.Mutex
 
 	settings Settings
 	counts   Counts
@@ -85,7 +82,7 @@ type Server struct {
 // Start starts a server that lasts as long as the test.
 func Start(t testing.TB) *Server {
 	s := &Server{
-		t: t, changed: make(chan struct{}), channels: map[string]*Channel{}, files: map[string]string{},
+		t: t, channels: map[string]*Channel{}, files: map[string]string{},
 		answers: map[string]*Answer{}, sessions: map[string]*session{}, sockets: map[*socket]bool{},
 		settings: Settings{
 			Heartbeat: 41250 * time.Millisecond, StartsLeft: 1000, MessageContent: true, Invited: true,
@@ -104,15 +101,15 @@ func Start(t testing.TB) *Server {
 }
 
 // Set changes the settings.
-func (s *Server) Set(edit func(*Settings)) { s.change(func() { edit(&s.settings) }) }
+func (s *Server) Set(edit func(*Settings)) { s.mu.Change(func() { edit(&s.settings) }) }
 
 // Refuse sets the outcomes of the next posts. Nil lets one through.
-func (s *Server) Refuse(outcomes ...*Error) { s.change(func() { s.refusals = outcomes }) }
+func (s *Server) Refuse(outcomes ...*Error) { s.mu.Change(func() { s.refusals = outcomes }) }
 
 // Counted waits until done, if it is not nil, accepts the counts, and returns them.
 func (s *Server) Counted(done func(Counts) bool) (c Counts) {
 	s.t.Helper()
-	s.await("the bot", func() bool {
+	s.mu.Await(s.t, "the bot", func() bool {
 		c = s.counts
 		c.Commands = slices.Clone(c.Commands)
 		return done == nil || done(c)
@@ -123,7 +120,7 @@ func (s *Server) Counted(done func(Counts) bool) (c Counts) {
 // Sent waits until the bot has sent at least n messages, and returns all of them as they stand now.
 func (s *Server) Sent(n int) (sent []Message) {
 	s.t.Helper()
-	s.await(fmt.Sprintf("%d messages", n), func() bool {
+	s.mu.Await(s.t, fmt.Sprintf("%d messages", n), func() bool {
 		sent = nil
 		for _, m := range s.sent {
 			sent = append(sent, *m)
@@ -147,37 +144,3 @@ func number(id string) uint64 {
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000-07:00") }
-
-func (s *Server) change(f func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f()
-	close(s.changed)
-	s.changed = make(chan struct{})
-}
-
-func (s *Server) await(what string, done func() bool) {
-	s.t.Helper()
-	if !s.wait(nil, time.After(patience), done) {
-		s.t.Fatalf("discordapi: gave up waiting for %s", what)
-	}
-}
-
-// wait reports whether done, which is called with the lock held, came true in time.
-func (s *Server) wait(cancel <-chan struct{}, timeout <-chan time.Time, done func() bool) bool {
-	for {
-		s.mu.Lock()
-		ok, changed := done(), s.changed
-		s.mu.Unlock()
-		if ok {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			return false
-		case <-cancel:
-			return false
-		}
-	}
-}

@@ -68,12 +68,12 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	so := &socket{Conn: conn}
-	s.change(func() {
+	s.mu.Change(func() {
 		so.queued, s.sockets[so] = []Object{{"op": 10, "d": Object{"heartbeat_interval": s.settings.Heartbeat.Milliseconds()}}}, true
 	})
 	go s.write(ctx, so)
 	code := s.read(ctx, so, strings.HasPrefix(r.URL.Path, "/resume"))
-	s.change(func() { delete(s.sockets, so) })
+	s.mu.Change(func() { delete(s.sockets, so) })
 	if code != 0 {
 		_ = conn.Close(code, "")
 	}
@@ -95,7 +95,7 @@ func (s *Server) write(ctx context.Context, so *socket) {
 		}
 		return frames != nil
 	}
-	for s.wait(ctx.Done(), nil, take) {
+	for s.mu.Wait(ctx, take) {
 		for _, frame := range frames {
 			if wsjson.Write(ctx, so.Conn, frame) != nil {
 				return
@@ -119,7 +119,7 @@ func (s *Server) read(ctx context.Context, so *socket, atResumeURL bool) (code w
 		_, data, err := so.Read(ctx)
 		if err != nil {
 			if status := websocket.CloseStatus(err); so.session != nil && (status == 1000 || status == 1001) {
-				s.change(func() { delete(s.sessions, so.session.id) })
+				s.mu.Change(func() { delete(s.sessions, so.session.id) })
 			}
 			return 0
 		}
@@ -131,7 +131,7 @@ func (s *Server) read(ctx context.Context, so *socket, atResumeURL bool) (code w
 		if len(data) > 4096 || json.Unmarshal(data, &frame) != nil || frame.Op != 1 && json.Unmarshal(frame.D, &g) != nil {
 			return 4002
 		}
-		s.change(func() {
+		s.mu.Change(func() {
 			switch {
 			case frame.Op == 1:
 				so.queued = append(so.queued, Object{"op": 11})
@@ -216,7 +216,7 @@ func (s *Server) Close(code int) {
 
 // Signal sends an opcode on them.
 func (s *Server) Signal(op int, data any) {
-	s.change(func() {
+	s.mu.Change(func() {
 		for so := range s.sockets {
 			so.queued = append(so.queued, Object{"op": op, "d": data})
 		}
@@ -225,7 +225,7 @@ func (s *Server) Signal(op int, data any) {
 
 // Stall has them stay open and carry nothing more.
 func (s *Server) Stall() {
-	s.change(func() {
+	s.mu.Change(func() {
 		for so := range s.sockets {
 			so.dead = true
 		}
@@ -233,4 +233,4 @@ func (s *Server) Stall() {
 }
 
 // EndSessions lets the sessions time out, so that none can be resumed.
-func (s *Server) EndSessions() { s.change(func() { clear(s.sessions) }) }
+func (s *Server) EndSessions() { s.mu.Change(func() { clear(s.sessions) }) }

@@ -22,7 +22,7 @@ type Written struct {
 
 // Write has somebody write, and returns the message's id.
 func (s *Server) Write(w Written) (id string) {
-	s.change(func() {
+	s.mu.Change(func() {
 		c := s.channels[w.Channel]
 		w.At = cmp.Or(w.At, time.Now())
 		m := s.newMessage(c, w.From, w.Content, w.At)
@@ -76,7 +76,7 @@ type Answer struct {
 
 // Press has a user press a button under a message, and returns the interaction's id.
 func (s *Server) Press(message, user, value string) (id string) {
-	s.change(func() {
+	s.mu.Change(func() {
 		m := s.sentMessage(message)
 		id = s.interact(m.Channel, user, Object{"type": 3, "message": m.object, "data": Object{"custom_id": value, "component_type": 2}})
 		s.answers[id].message = m
@@ -86,7 +86,7 @@ func (s *Server) Press(message, user, value string) (id string) {
 
 // Command has a user give a slash command, and returns the interaction's id.
 func (s *Server) Command(channel, user, name string) (id string) {
-	s.change(func() {
+	s.mu.Change(func() {
 		id = s.interact(channel, user, Object{"type": 2, "data": Object{"id": "1", "name": name, "type": 1}})
 	})
 	return id
@@ -111,12 +111,12 @@ func (s *Server) interact(channel, user string, i Object) (id string) {
 }
 
 // Expire lets the three seconds pass in which an interaction can be answered.
-func (s *Server) Expire(interaction string) { s.change(func() { delete(s.answers, interaction) }) }
+func (s *Server) Expire(interaction string) { s.mu.Change(func() { delete(s.answers, interaction) }) }
 
 // Answered waits until the bot has answered an interaction.
 func (s *Server) Answered(interaction string) (a Answer) {
 	s.t.Helper()
-	s.await("the answer to an interaction", func() bool {
+	s.mu.Await(s.t, "the answer to an interaction", func() bool {
 		a = *s.answers[interaction]
 		return !a.pending
 	})

@@ -95,7 +95,7 @@ func (s *Server) serve(serve route) http.HandlerFunc {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		var encoded []byte
 		var refused *Error
-		s.change(func() {
+		s.mu.Change(func() {
 			var result any
 			switch {
 			case !botAgent.MatchString(r.UserAgent()):

@@ -26,7 +26,7 @@ func (s *Server) Rig() chattest.Rig {
 type forSuite struct{ *Server }
 
 func (s forSuite) channel(p chat.Place) (id string) {
-	s.change(func() {
+	s.mu.Change(func() {
 		if id = p.Thread; id == "" && s.channels[p.Chat] != nil {
 			id = p.Chat
 		} else if id == "" {
@@ -80,7 +80,7 @@ func (s forSuite) Press(p chattest.Post, by string, b chat.Button) { s.Server.Pr
 
 func (s forSuite) AwaitTyping() chat.Place {
 	var channel string
-	s.await("typing", func() bool {
+	s.mu.Await(s.t, "typing", func() bool {
 		if len(s.typing) > 0 {
 			channel = s.typing[0]
 		}

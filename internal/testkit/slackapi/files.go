@@ -30,7 +30,7 @@ func (s *Server) fileInfo(args url.Values) Object {
 
 // serveFile gives the sign-in page, with the status 200, to whoever may not read the file.
 func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
-	s.change(func() {
+	s.mu.Change(func() {
 		switch f := s.files[r.PathValue("id")]; {
 		case r.Header.Get("Authorization") != "Bearer "+BotToken || s.lacks("files:read") != nil:
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -66,7 +66,7 @@ func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 	}
 	var content strings.Builder
 	_, err := io.Copy(&content, body)
-	s.change(func() {
+	s.mu.Change(func() {
 		f := s.files[r.PathValue("id")]
 		if err != nil || f == nil || f.length != content.Len() {
 			http.Error(w, "the upload failed", http.StatusInternalServerError)

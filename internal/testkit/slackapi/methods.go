@@ -62,7 +62,7 @@ func (s *Server) lacks(scope string) Object {
 func (s *Server) serveMethod(w http.ResponseWriter, r *http.Request) {
 	_ = r.ParseForm() // what it cannot read is then missing
 	token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.PostForm.Get("token"))
-	s.change(func() {
+	s.mu.Change(func() {
 		answer := s.answer(r.PathValue("method"), token, r.Form)
 		answer["ok"] = answer["error"] == nil
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")

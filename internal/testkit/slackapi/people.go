@@ -21,7 +21,7 @@ func Typed(user, text string, mention bool) Object {
 // Write adds messages to a channel, or to a thread in it, at one moment. It returns the timestamp of the last.
 func (s *Server) Write(channel, thread string, messages ...Object) (ts string) {
 	now := time.Now()
-	s.change(func() {
+	s.mu.Change(func() {
 		for _, m := range messages {
 			ts = s.add(channel, thread, maps.Clone(m), now)
 		}
@@ -31,7 +31,7 @@ func (s *Server) Write(channel, thread string, messages ...Object) (ts string) {
 
 // Upload stores somebody's file, and returns what a message has of it under "files".
 func (s *Server) Upload(name, content string) (file Object) {
-	s.change(func() {
+	s.mu.Change(func() {
 		id := s.newID("F")
 		s.files[id] = &upload{name: name, content: content, length: len(content)}
 		file = s.describe(id)
@@ -42,14 +42,14 @@ func (s *Server) Upload(name, content string) (file Object) {
 // Moved is [Server.Upload] for a file whose address redirects to another.
 func (s *Server) Moved(to string) Object {
 	file := s.Upload("moved.txt", "")
-	s.change(func() { s.files[file["id"].(string)].movedTo = to })
+	s.mu.Change(func() { s.files[file["id"].(string)].movedTo = to })
 	return file
 }
 
 // EditOld turns a message from long ago into this one.
 func (s *Server) EditOld(channel string, m Object) {
 	m["type"], m["ts"] = "message", "1600000000.000100"
-	s.change(func() {
+	s.mu.Change(func() {
 		c := s.chats[channel]
 		c.messages = append([]Object{m}, c.messages...)
 		s.announceEdit(channel, m)
@@ -58,7 +58,7 @@ func (s *Server) EditOld(channel string, m Object) {
 
 // Press has a user press a button of a post.
 func (s *Server) Press(p Post, user string, b Button) {
-	s.change(func() {
+	s.mu.Change(func() {
 		s.emit("interactive", Object{
 			"type": "block_actions", "trigger_id": s.newID("trigger"),
 			"user": Object{"id": user, "username": strings.ToLower(user[2:])}, "channel": Object{"id": p.Channel},
@@ -70,7 +70,7 @@ func (s *Server) Press(p Post, user string, b Button) {
 
 // Slash has a user give the app's slash command, in any channel.
 func (s *Server) Slash(channel, user, text string) {
-	s.change(func() {
+	s.mu.Change(func() {
 		s.emit("slash_commands", Object{
 			"command": "/rouse", "text": text, "channel_id": channel, "user_id": user, "user_name": strings.ToLower(user[2:]), "trigger_id": s.newID("trigger"),
 		})

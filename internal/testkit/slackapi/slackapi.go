@@ -10,9 +10,10 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
+
+	"github.com/rouse/rouse/internal/testkit/monitor"
 )
 
 // The tokens of the one app that a Server knows, and the ids of its bot.
@@ -34,9 +35,6 @@ const (
 
 var realNames = map[string]string{Alice: "Alice A.", Bob: "Bob B.", BotUser: "rouse"}
 
-// patience is how long a wait lasts before it fails the test.
-const patience = time.Minute
-
 // An Object is a JSON object.
 type Object = map[string]any
 
@@ -44,10 +42,9 @@ type Object = map[string]any
 type Server struct {
 	URL string // the value for apiUrl
 
-	t       testing.TB
-	root    string // the server's own URL
-	mu      sync.Mutex
-	changed chan struct{} // closed and replaced after each change
+	t    testing.TB
+	root string // the server's own URL
+	mu   monitor.Mutex
 
 	clock    int64 // the last timestamp, in microseconds
 	serial   int   // the last number in an id
@@ -97,7 +94,7 @@ type Button struct{ Label, Value string }
 // Start starts a server, which ends with the test.
 func Start(t testing.TB) *Server {
 	s := &Server{
-		t: t, changed: make(chan struct{}), files: map[string]*upload{}, working: map[place]bool{},
+		t: t, files: map[string]*upload{}, working: map[place]bool{},
 		refusals: map[string][]string{}, tickets: map[string]bool{}, acks: map[string]Object{},
 		chats: map[string]*conversation{
 			Team:   {messages: []Object{{"type": "message", "user": Bob, "text": "The plan for today", "ts": Opening}}},
@@ -122,33 +119,6 @@ func Start(t testing.TB) *Server {
 
 // Direct returns the id of a user's direct chat with the bot.
 func Direct(user string) string { return "D" + user[1:] }
-
-// change runs f under the lock, and wakes those who wait.
-func (s *Server) change(f func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f()
-	close(s.changed)
-	s.changed = make(chan struct{})
-}
-
-// await returns once done, which runs under the lock, is true.
-func (s *Server) await(what string, done func() bool) {
-	s.t.Helper()
-	for timeout := time.After(patience); ; {
-		s.mu.Lock()
-		ok, changed := done(), s.changed
-		s.mu.Unlock()
-		if ok {
-			return
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			s.t.Fatalf("slackapi: waited in vain for %s", what)
-		}
-	}
-}
 
 func (s *Server) newID(prefix string) string {
 	s.serial++
@@ -185,7 +155,7 @@ func (s *Server) add(channel, thread string, m Object, at time.Time) string {
 // Posts waits until the bot has made at least n posts, and returns all of them.
 func (s *Server) Posts(n int) (posts []Post) {
 	s.t.Helper()
-	s.await(fmt.Sprint(n, " posts"), func() bool {
+	s.mu.Await(s.t, fmt.Sprint(n, " posts"), func() bool {
 		posts = nil
 		for _, p := range s.posts {
 			posts = append(posts, *p)
@@ -198,7 +168,7 @@ func (s *Server) Posts(n int) (posts []Post) {
 // AwaitWorking waits until the bot shows that it is at work, and returns the channel, and the message or thread.
 func (s *Server) AwaitWorking() (channel, ts string) {
 	s.t.Helper()
-	s.await("a sign of work", func() bool {
+	s.mu.Await(s.t, "a sign of work", func() bool {
 		for p := range s.working {
 			channel, ts = p.channel, p.ts
 		}
@@ -210,13 +180,13 @@ func (s *Server) AwaitWorking() (channel, ts string) {
 // AwaitIdle waits until nothing shows that the bot is at work.
 func (s *Server) AwaitIdle() {
 	s.t.Helper()
-	s.await("the signs of work to go", func() bool { return len(s.working) == 0 })
+	s.mu.Await(s.t, "the signs of work to go", func() bool { return len(s.working) == 0 })
 }
 
 // Whisper waits for an ephemeral message, and returns its text.
 func (s *Server) Whisper() (text string) {
 	s.t.Helper()
-	s.await("an ephemeral message", func() bool {
+	s.mu.Await(s.t, "an ephemeral message", func() bool {
 		text = strings.Join(s.whispers, "\n")
 		return text != ""
 	})
@@ -224,15 +194,15 @@ func (s *Server) Whisper() (text string) {
 }
 
 // Grant gives the bot these scopes, and no others. At first it has all.
-func (s *Server) Grant(scopes ...string) { s.change(func() { s.scopes = scopes }) }
+func (s *Server) Grant(scopes ...string) { s.mu.Change(func() { s.scopes = scopes }) }
 
 // Refuse answers the next calls of a method with these errors. With "" a call goes through.
 func (s *Server) Refuse(method string, codes ...string) {
-	s.change(func() { s.refusals[method] = codes })
+	s.mu.Change(func() { s.refusals[method] = codes })
 }
 
 // Remove takes the bot out of a channel.
-func (s *Server) Remove(channel string) { s.change(func() { s.chats[channel].left = true }) }
+func (s *Server) Remove(channel string) { s.mu.Change(func() { s.chats[channel].left = true }) }
 
 // Revoke makes both tokens invalid.
-func (s *Server) Revoke() { s.change(func() { s.revoked = true }) }
+func (s *Server) Revoke() { s.mu.Change(func() { s.revoked = true }) }

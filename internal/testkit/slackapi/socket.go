@@ -35,7 +35,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	ctx, drop := context.WithCancel(r.Context())
 	defer drop()
 	k, ticket, valid := &socket{outgoing: make(chan []byte, 4096), drop: drop}, r.FormValue("ticket"), false
-	s.change(func() {
+	s.mu.Change(func() {
 		if valid = s.tickets[ticket]; valid {
 			delete(s.tickets, ticket)
 			s.sockets, s.opened = append(s.sockets, k), s.opened+1
@@ -46,7 +46,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the ticket is not valid", http.StatusForbidden)
 		return
 	}
-	defer s.change(func() { s.sockets = slices.DeleteFunc(s.sockets, func(other *socket) bool { return other == k }) })
+	defer s.mu.Change(func() { s.sockets = slices.DeleteFunc(s.sockets, func(other *socket) bool { return other == k }) })
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return
@@ -75,7 +75,7 @@ func (s *Server) readAcks(ctx context.Context, conn *websocket.Conn) {
 		if wsjson.Read(ctx, conn, &ack) != nil {
 			return
 		}
-		s.change(func() { s.acks[ack.ID] = ack.Payload })
+		s.mu.Change(func() { s.acks[ack.ID] = ack.Payload })
 	}
 }
 
@@ -111,7 +111,7 @@ func (s *Server) announceEdit(channel string, m Object) {
 
 // Repeat sends the last envelope again, as Slack does if it has missed the acknowledgement.
 func (s *Server) Repeat() {
-	s.change(func() {
+	s.mu.Change(func() {
 		s.last["retry_attempt"], s.last["retry_reason"] = 1, "timeout"
 		s.resend(s.last)
 	})
@@ -120,7 +120,7 @@ func (s *Server) Repeat() {
 // Acknowledged waits until the app has acknowledged the last envelope, and returns the text of its response.
 func (s *Server) Acknowledged() (text string) {
 	s.t.Helper()
-	s.await("an acknowledgement", func() bool {
+	s.mu.Await(s.t, "an acknowledgement", func() bool {
 		payload, acked := s.acks[s.last["envelope_id"].(string)]
 		text, _ = payload["text"].(string)
 		return acked
@@ -130,7 +130,7 @@ func (s *Server) Acknowledged() (text string) {
 
 // Warn tells each socket that it will be closed, and why.
 func (s *Server) Warn(reason string) {
-	s.change(func() {
+	s.mu.Change(func() {
 		for _, k := range s.sockets {
 			k.send(Object{"type": "disconnect", "reason": reason})
 		}
@@ -140,12 +140,12 @@ func (s *Server) Warn(reason string) {
 // AwaitSockets waits until the app has opened so many sockets in all, and so many of them are still open.
 func (s *Server) AwaitSockets(opened, open int) {
 	s.t.Helper()
-	s.await("the sockets", func() bool { return s.opened == opened && len(s.sockets) == open })
+	s.mu.Await(s.t, "the sockets", func() bool { return s.opened == opened && len(s.sockets) == open })
 }
 
 // Disconnect drops every socket without a word.
 func (s *Server) Disconnect() {
-	s.change(func() {
+	s.mu.Change(func() {
 		for _, k := range s.sockets {
 			k.drop()
 		}
@@ -154,4 +154,4 @@ func (s *Server) Disconnect() {
 }
 
 // CloseOldest closes the socket that has been open the longest, as Slack does after a warning.
-func (s *Server) CloseOldest() { s.change(func() { s.sockets[0].drop() }) }
+func (s *Server) CloseOldest() { s.mu.Change(func() { s.sockets[0].drop() }) }

@@ -81,6 +81,6 @@ func (s forSuite) Press(p chattest.Post, by string, b chat.Button) {
 func (s forSuite) AwaitTyping() chat.Place { return placeOf(s.AwaitWorking()) }
 
 func (s forSuite) Limit(after int, wait time.Duration) {
-	s.change(func() { s.wait = wait })
+	s.mu.Change(func() { s.wait = wait })
 	s.Refuse("chat.postMessage", append(make([]string, after), "ratelimited")...)
 }
