@@ -160,28 +160,54 @@ func TestAStopEndsASilentStream(t *testing.T) {
 	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
 }
 
-func TestRetryAfter(t *testing.T) {
-	busy := func(status int, after string) http.HandlerFunc { return respond(status, "busy", "Retry-After", after) }
+func busy(status int, after string) http.HandlerFunc {
+	return respond(status, "busy", "Retry-After", after)
+}
+
+func TestRetryAfterIsWaitedOut(t *testing.T) {
 	for name, tc := range map[string]struct {
-		handlers handlers
-		took     time.Duration
-		want     string
+		refusal http.HandlerFunc
+		wait    time.Duration
 	}{
-		"seconds":       {handlers{busy(429, "7"), hello}, 7 * time.Second, "<nil>"},
-		"a date":        {handlers{busy(503, "Sat, 01 Jan 2000 00:01:00 GMT"), hello}, time.Minute, "<nil>"},
-		"always busy":   {handlers{busy(429, "1")}, maxRetries * time.Second, "HTTP 429"},
-		"too long":      {handlers{busy(429, "1e30"), hello}, 0, "HTTP 429"},
-		"past deadline": {handlers{busy(429, "200"), hello}, 0, "HTTP 429"},
-		"junk":          {handlers{busy(503, "soon"), hello}, retryBackoff.First, "<nil>"},
+		"seconds":             {busy(429, "7"), 7 * time.Second},
+		"the longest":         {busy(429, fmt.Sprint(maxWait.Seconds())), maxWait},
+		"a date":              {busy(503, "Sat, 01 Jan 2000 00:01:00 GMT"), time.Minute},
+		"a date that is past": {busy(503, "Fri, 31 Dec 1999 23:59:00 GMT"), retryBackoff.First},
+		"junk":                {busy(503, "soon"), retryBackoff.First},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+				start := time.Now()
+				equal(t, "answer", inMemory(t, tc.refusal, hello).say("Hi.").Answer, "Hello.")
+				equal(t, "wait", time.Since(start), tc.wait)
+			})
+		})
+	}
+}
+
+func TestATurnThatCannotWaitEndsWithTheTimeThatWasAskedFor(t *testing.T) {
+	for name, tc := range map[string]struct {
+		handlers              handlers
+		deadline, took, until time.Duration // from the turn's start
+	}{
+		"always busy":          {handlers{busy(429, "1")}, time.Hour, maxRetries * time.Second, (maxRetries + 1) * time.Second},
+		"too long for a turn":  {handlers{busy(429, "301"), hello}, time.Hour, 0, 301 * time.Second},
+		"beyond its deadline":  {handlers{busy(429, "200"), hello}, 199 * time.Second, 0, 200 * time.Second},
+		"beyond it on a retry": {handlers{busy(429, "100"), busy(429, "100"), hello}, 199 * time.Second, 100 * time.Second, 200 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, cancel := context.WithTimeout(t.Context(), tc.deadline)
 				defer cancel()
 				start := time.Now()
 				_, err := inMemory(t, tc.handlers...).run(ctx, "Hi.")
-				contains(t, err, tc.want)
-				equal(t, "time", time.Since(start), tc.took)
+				limit, ok := errors.AsType[*wake.LimitError](err)
+				if !ok {
+					t.Fatalf("the turn ended with %v, want a limit", err)
+				}
+				contains(t, err, "HTTP 429")
+				equal(t, "the turn's length", time.Since(start), tc.took)
+				equal(t, "the limit's end", limit.Until.Sub(start), tc.until)
 			})
 		})
 	}
