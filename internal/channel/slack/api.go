@@ -28,6 +28,7 @@ type bot struct {
 	appToken, botToken secret.Text
 	client             *chat.Client
 	downloader         *chat.Client // follows redirects
+	ackWithin          time.Duration
 
 	directs sync.Map // Slack's id of each operator's direct chat, by the user's
 	latest  sync.Map // the timestamp of the last message that was heard outside a thread, by chat
@@ -35,7 +36,7 @@ type bot struct {
 
 func newBot(cfg chat.Config) *bot {
 	b := &bot{
-		cfg: cfg, appToken: cfg.Tokens[0], botToken: cfg.Tokens[1],
+		cfg: cfg, appToken: cfg.Tokens[0], botToken: cfg.Tokens[1], ackWithin: ackWithin,
 		client: chat.NewClient("Slack", cfg.Tokens...), downloader: chat.NewClient("Slack", cfg.Tokens...),
 	}
 	b.downloader.HTTP.CheckRedirect = b.redirect

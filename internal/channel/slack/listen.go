@@ -145,7 +145,7 @@ func (l *listener) dispatch(ctx context.Context, s *socket, e envelope) error {
 		acknowledge()
 		return nil
 	}
-	late := time.AfterFunc(ackWithin, func() {
+	late := time.AfterFunc(l.ackWithin, func() {
 		acknowledge()
 		l.hurry(e.message())
 	})

@@ -23,6 +23,7 @@ import (
 // A world is a channel that listens once, and its inbox. A message with the text "slow" is stored when slow is closed.
 type world struct {
 	*testing.T
+	service *chat.Service
 	api     *slackapi.Server
 	channel *chat.Channel
 	stop    func()
@@ -33,16 +34,18 @@ type world struct {
 	seen, cursors sync.Map
 }
 
-func listen(t *testing.T) *world {
+func listen(t *testing.T) *world { return listenAs(t, slack.Service) }
+
+func listenAs(t *testing.T, service *chat.Service) *world {
 	t.Parallel()
-	w := &world{T: t, api: slackapi.Start(t), slow: make(chan struct{}), stored: make(chan wake.Arrival, 100)}
+	w := &world{T: t, service: service, api: slackapi.Start(t), slow: make(chan struct{}), stored: make(chan wake.Arrival, 100)}
 	w.start()
 	return w
 }
 
 func (w *world) start() {
 	ctx, cancel := context.WithCancel(w.Context())
-	c, ready, ended := slack.Service.New(config(w.api)), make(chan struct{}), make(chan error, 1)
+	c, ready, ended := w.service.New(config(w.api)), make(chan struct{}), make(chan error, 1)
 	var listening sync.WaitGroup
 	listening.Go(func() { ended <- c.Listen(ctx, w, func() { close(ready) }) })
 	w.channel, w.ended, w.stop = c, ended, func() {
@@ -224,7 +227,7 @@ func TestAReplyNamesThePostOrFileThatItsThreadBeganWith(t *testing.T) {
 }
 
 func TestASlowMessageIsAcknowledgedHoldsUpNoOtherChatAndOutlastsAStop(t *testing.T) {
-	w := listen(t)
+	w := listenAs(t, slack.Impatient())
 	w.api.Write(team, "", slackapi.Typed(bob, "slow", true))
 	w.api.Acknowledged()
 	w.say("meanwhile")
