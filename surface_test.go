@@ -194,9 +194,10 @@ func TestTheClientsOfTheAPILinkNoStoreOrDriver(t *testing.T) {
 func TestOnlyTheDaemonNamesAChannel(t *testing.T) {
 	kind := regexp.MustCompile(`^channel/`)
 	shared := []string{"channel/markdown", "channel/richtext", "channel/chat"}
+	standsInFor := map[string]string{"testkit/botapi": "channel/telegram", "testkit/discordapi": "channel/discord", "testkit/slackapi": "channel/slack"}
 	for pkg, imports := range importsOf(t) {
 		for _, imported := range imports {
-			if kind.MatchString(imported) && !slices.Contains(shared, imported) && pkg != "daemon" && !strings.HasPrefix(pkg, "testkit/") {
+			if kind.MatchString(imported) && !slices.Contains(shared, imported) && pkg != "daemon" && standsInFor[pkg] != imported {
 				t.Errorf("%s imports %s; it should learn what it needs from the channel's descriptor", pkg, imported)
 			}
 		}

@@ -36,10 +36,10 @@ func TestTheCountdownRunsByItself(t *testing.T) {
 	r := daemon(t, oneAgent, says("Seen."))
 	term := open(t, r)
 	r.Run("schedule", "demo", "Look again", "--after", "59s")
-	seen := map[string]bool{}
+	countdown, seen := regexp.MustCompile(`next wakeup in \d+s`), map[string]bool{}
 	term.awaitFunc("three countdowns", func(screen string) bool {
-		if countdown := regexp.MustCompile(`\b\d+s\b`).FindString(screen); countdown != "" {
-			seen[countdown] = true
+		if shown := countdown.FindString(screen); shown != "" {
+			seen[shown] = true
 		}
 		return len(seen) == 3
 	})
