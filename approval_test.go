@@ -35,7 +35,7 @@ func TestAProgramAnswersItsRunnersRequests(t *testing.T) {
 		}
 	}
 	want := rouse.Approval{ID: 1, Agent: "shop", Turn: 1, Tool: "refund", Input: `{"euros":40}`}
-	expect.Equal(t, "what waits", must.Get(e.Approvals(ctx, "shop")), []rouse.Approval{want})
+	expect.Equal(t, "what waits", collect(e.Approvals(ctx, "shop")), []rouse.Approval{want})
 
 	must.Do(t, e.Decide(ctx, wake.Decision{Approval: 1, Approve: true, Always: true}))
 	expect.Equal(t, "the answer", must.Get(e.Wait(ctx, message)).Answer, "Paid.")
@@ -43,7 +43,7 @@ func TestAProgramAnswersItsRunnersRequests(t *testing.T) {
 		t.Errorf("a second answer got %v", err)
 	}
 	want.Always = true
-	expect.Equal(t, "what stands", must.Get(e.Approvals(ctx, "")), []rouse.Approval{want})
+	expect.Equal(t, "what stands", collect(e.Approvals(ctx, "")), []rouse.Approval{want})
 	must.Do(t, e.Revoke(ctx, 1))
-	expect.Equal(t, "what is left", len(must.Get(e.Approvals(ctx, ""))), 0)
+	expect.Equal(t, "what is left", len(collect(e.Approvals(ctx, ""))), 0)
 }

@@ -25,7 +25,7 @@ func TestFilesGoToARunnerAndComeBackWithItsAnswer(t *testing.T) {
 	}
 	expect.Equal(t, "its content", string(must.Get(io.ReadAll(must.Get(reply.Files[0].Open(ctx))))), "Hi.")
 
-	note.Size = wake.MaxFile + 1
+	note.Size = wake.MaxFileSize + 1
 	if _, err := e.SendFiles(ctx, hello("Look."), note); !errors.Is(err, rouse.ErrTooLarge) {
 		t.Errorf("a large file gave %v", err)
 	}

@@ -48,28 +48,28 @@ func lastOf[Row any](page []Row) (row Row) {
 	return row
 }
 
-// A Turn is the record of one attempt at answering some messages.
-type Turn struct {
+// A TurnRecord is one attempt at answering some messages.
+type TurnRecord struct {
 	ID           int64
 	Agent        string
 	Conversation string
 	Attempt      int
 	Status       string // "running", "ok", "silent", "failed", "stopped" or "interrupted"
 	StartedAt    time.Time
-	EndedAt      time.Time
+	EndedAt      time.Time // zero while it runs
 	Messages     []wake.Message
-	MessageIDs   []int64
+	MessageIDs   []int64 // of Messages, in that order
 	Answer       string
 	Reason       string // why it failed or was silent
 	Usage        wake.Usage
 }
 
-// Turns yields the turns of an agent, or of all for "", from the latest back. It begins
-// before the one with an id, or for zero at the latest, and reads them a page at a time.
-func (e *Engine) Turns(ctx context.Context, agent string, before int64) iter.Seq2[Turn, error] {
-	return paged(before, func(t history.TurnRecord) Turn {
+// Turns yields the turns of one agent, or of all if agent is "", newest first.
+// To go on from a turn that you have seen, pass its id as before. Otherwise pass 0.
+func (e *Engine) Turns(ctx context.Context, agent string, before int64) iter.Seq2[TurnRecord, error] {
+	return paged(before, func(t history.TurnRecord) TurnRecord {
 		batch := inbox.Batch(t.Messages)
-		return Turn{
+		return TurnRecord{
 			ID: t.ID, Agent: t.Agent, Conversation: t.Conversation, Attempt: t.Attempt, Status: string(t.Status), StartedAt: t.StartedAt, EndedAt: t.EndedAt,
 			Messages: batch.Messages(), MessageIDs: batch.IDs(), Answer: t.Answer, Reason: t.Reason, Usage: t.Usage,
 		}
@@ -80,43 +80,44 @@ func (e *Engine) Turns(ctx context.Context, agent string, before int64) iter.Seq
 	})
 }
 
-// Spend is what an agent has used on one day of its time zone. Failed turns count.
-type Spend struct {
+// A DailySpend is what an agent has used on one day of its time zone. Failed turns count.
+type DailySpend struct {
 	Agent  string
 	Day    string // such as "2027-01-05"
 	Turns  int
-	Tokens int64
+	Tokens int64 // input and output
 	USD    float64
 }
 
-// Spend yields the days on which an agent, or for "" any, has had a turn, by day and then by agent. They go from the
-// date that first shows to the one that last shows, and a zero time sets no bound. They outlast [Options.Retention].
-func (e *Engine) Spend(ctx context.Context, agent string, first, last time.Time) iter.Seq2[Spend, error] {
+// Spend yields what one agent, or each if agent is "", has used on each day on which it had a turn.
+// The order is by day and then by agent. first and last are the first and the last day, each read
+// as a date in its own location. A zero time sets no bound. Spend is kept past [Options.Retention].
+func (e *Engine) Spend(ctx context.Context, agent string, first, last time.Time) iter.Seq2[DailySpend, error] {
 	if last.IsZero() {
 		last = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
 	}
-	return paged(history.AgentDay{DayTotal: history.DayTotal{Day: inbox.Day(first)}}, func(d history.AgentDay) Spend {
-		return Spend{d.Agent, d.Day, d.Turns, d.Tokens, d.USD}
+	return paged(history.AgentDay{DayTotal: history.DayTotal{Day: inbox.Day(first)}}, func(d history.AgentDay) DailySpend {
+		return DailySpend{d.Agent, d.Day, d.Turns, d.Tokens, d.USD}
 	}, func(after history.AgentDay) ([]history.AgentDay, history.AgentDay, error) {
 		page, err := e.engine.History().Spend(ctx, agent, after, inbox.Day(last), pageSize)
 		return page, lastOf(page), err
 	})
 }
 
-// Queued is a message that has not been answered.
-type Queued struct {
+// A QueuedMessage is a message that has not been answered.
+type QueuedMessage struct {
 	wake.Message
 	ID       int64
 	State    string    // "ready", "deferred", "paused", "running", or "failed" until [Engine.Dismiss]
 	Attempts int       // those begun so far
 	Until    time.Time // when a deferred one is ready
-	Hold     string    // what holds a deferred one: "quiet", "limit" or "provider"; "" if it awaits a retry
+	Hold     string    // why it is deferred: "quiet" hours, a daily "limit", a "provider"'s limit, or "" for a retry
 }
 
-// Inbox yields the unanswered messages of an agent, or of all for "", oldest first. It reads them a page at a time.
-func (e *Engine) Inbox(ctx context.Context, agent string) iter.Seq2[Queued, error] {
-	return paged(int64(0), func(m inbox.Message) Queued {
-		q := Queued{Message: inbox.Batch{m}.Messages()[0], ID: m.ID, State: string(m.State), Attempts: m.Attempts}
+// Inbox yields the unanswered messages of one agent, or of all if agent is "", oldest first.
+func (e *Engine) Inbox(ctx context.Context, agent string) iter.Seq2[QueuedMessage, error] {
+	return paged(int64(0), func(m inbox.Message) QueuedMessage {
+		q := QueuedMessage{Message: inbox.Batch{m}.Messages()[0], ID: m.ID, State: string(m.State), Attempts: m.Attempts}
 		if m.State == inbox.Deferred {
 			q.Until, q.Hold = m.Until, string(m.Hold.Kind)
 		}
@@ -127,18 +128,18 @@ func (e *Engine) Inbox(ctx context.Context, agent string) iter.Seq2[Queued, erro
 	})
 }
 
-// Unsent is a delivery that its channel has not taken.
-type Unsent struct {
+// An UnsentDelivery is a delivery that its channel has not taken.
+type UnsentDelivery struct {
 	wake.Delivery
-	Attempts int
+	Attempts int    // those made so far
 	Error    string // of the last attempt
-	GivenUp  bool
+	GivenUp  bool   // no further attempt will be made
 }
 
-// Outbox is like [Engine.Inbox] for the deliveries that are still to be made, or were given up.
-func (e *Engine) Outbox(ctx context.Context, agent string) iter.Seq2[Unsent, error] {
-	return paged(int64(0), func(d state.Delivery) Unsent {
-		return Unsent{d.Delivery, d.Attempts, d.Error, d.State == state.Undelivered}
+// Outbox yields the deliveries that wait or were given up, of one agent or of all if agent is "", oldest first.
+func (e *Engine) Outbox(ctx context.Context, agent string) iter.Seq2[UnsentDelivery, error] {
+	return paged(int64(0), func(d state.Delivery) UnsentDelivery {
+		return UnsentDelivery{d.Delivery, d.Attempts, d.Error, d.State == state.Undelivered}
 	}, func(after int64) ([]state.Delivery, int64, error) {
 		return e.engine.History().Outbox(ctx, agent, after, textPageSize)
 	})
@@ -157,9 +158,9 @@ type Event struct {
 	Text     string // the reason or the substance, in words; it may hold outside text
 }
 
-// Events yields the stored events after the one with an id, zero for all, and
-// then each new one, for one agent or for "" all. A slow reader holds up nothing
-// and misses nothing. It ends with the context's error, or [ErrClosed].
+// Events yields the events of one agent, or of all if agent is "". It begins after the event
+// with the id after, or for 0 at the oldest, and then waits for new ones. A slow reader holds up
+// nothing and misses nothing. The sequence ends with the context's error, or [ErrClosed].
 func (e *Engine) Events(ctx context.Context, agent string, after int64) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		for u, err := range e.engine.Follow(ctx, agent, after) {

@@ -76,7 +76,7 @@ func TestLimitsThatBindTheOperatorHoldUntilTheAgentsOwnMidnight(t *testing.T) {
 		must.Get(e.Wait(ctx, id))
 		expect.Equal(t, "the time of its answer", time.Now().UTC(), midnight)
 
-		days := []rouse.Spend{{Agent: "a", Day: "1999-12-31", Turns: 2, Tokens: 20, USD: 2}, {Agent: "a", Day: "2000-01-01", Turns: 1, Tokens: 10, USD: 1}}
+		days := []rouse.DailySpend{{Agent: "a", Day: "1999-12-31", Turns: 2, Tokens: 20, USD: 2}, {Agent: "a", Day: "2000-01-01", Turns: 1, Tokens: 10, USD: 1}}
 		expect.Equal(t, "the spend", collect(e.Spend(ctx, "a", time.Time{}, time.Time{})), days)
 		expect.Equal(t, "the spend from a day on", collect(e.Spend(ctx, "", midnight, time.Time{})), days[1:])
 		expect.Equal(t, "the spend up to a day", collect(e.Spend(ctx, "", time.Time{}, midnight.AddDate(0, 0, -1))), days[:1])

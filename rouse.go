@@ -4,6 +4,12 @@
 // A schedule puts a prompt in an agent's inbox at a set time. The agent takes a
 // turn on it, may book its own next turn, and the answer goes to whoever asked.
 // All of it is stored before it is acted on, so a crash loses and doubles nothing.
+//
+// Start with [Open]. [Engine.Send] gives an agent a message, [Engine.Schedule] books
+// one for later, and [Engine.Wait] returns the answer.
+//
+// The methods that return an iterator read the store as the loop goes on. The loop's
+// body may call the engine. An error ends the sequence.
 package rouse
 
 import (
@@ -38,26 +44,28 @@ var (
 // The other errors that [errors.Is] can match. Any further one comes from the store or the context.
 var (
 	ErrClosed  = store.ErrClosed                        // the engine has been closed
-	ErrFailed  = errors.New("the turn did not succeed") // of [Engine.Wait]: the message is out of attempts
-	ErrStopped = errors.New("the turn was stopped")     // of [Engine.Wait]: the message was stopped, or taken out before its turn
+	ErrFailed  = errors.New("the turn did not succeed") // from Wait: the message is out of attempts
+	ErrStopped = errors.New("the turn was stopped")     // from Wait: the message was stopped, or taken out before its turn
 
-	ErrInterrupted = errors.New("the engine was closed in the middle of its work") // of [Engine.Close]
+	ErrInterrupted = errors.New("the engine was closed in the middle of its work") // from Close: a turn was cut off
 )
 
 // Options configure an [Engine]. Only Database is required.
 type Options struct {
-	// Database is the path of a SQLite file, which is made if it is missing, or PostgreSQL's
-	// postgres:// URL or "host=… dbname=…" string. Engines that share a PostgreSQL database share the work.
+	// Database is the path of a SQLite file, which is made if it is missing. For PostgreSQL it is a
+	// postgres:// URL or a "host=… dbname=…" string. Engines that share a PostgreSQL database share the work.
 	Database string
 	// Node names this engine among those that share a database. Default: the host's name.
 	Node string
 
-	// Agents are those to start with. A stored agent that is not among them, and that FindAgent
-	// does not find, keeps its inbox, and lies dormant until [Engine.SetAgent] brings it back.
+	// Agents are those to start with. If a stored agent is not among them, and FindAgent does not
+	// find it, its messages and schedules wait until [Engine.SetAgent] brings it back.
 	Agents []wake.Agent
-	// FindAgent returns the agent with an id as it is now, or [ErrNotFound]. [Open] calls it for each stored agent
-	// that is not among Agents, and the engine calls it when another process has set one. It adds none: only
-	// Agents and [Engine.SetAgent] do. After any other error that agent's work waits, and it is called again.
+	// FindAgent returns the agent with an id, or an error that matches [ErrNotFound]. It lets each
+	// process learn of the agents that another process, or an earlier run, gave to [Engine.SetAgent].
+	// It is asked only about stored agents, so it cannot add one.
+	//
+	// After any other error the agent's work waits, and FindAgent is called again.
 	// It must be safe for concurrent use, and must not call the engine.
 	FindAgent func(ctx context.Context, id string) (wake.Agent, error)
 	// Channels carry the answers, by the kind of their addresses: "sms" serves
@@ -65,14 +73,16 @@ type Options struct {
 	Channels map[string]wake.Channel
 	// Alerts is where the operator is told of trouble. Default: only the events.
 	Alerts wake.Address
-	// Calendars are those that a schedule may name. A stored schedule keeps its copy of one that is not among them.
+	// Calendars are those that [wake.Schedule.Calendar] may name. If one is
+	// left out later, the schedules that name it keep their copy of it.
 	Calendars map[string]wake.Calendar
 
-	TimeZone    *time.Location // of the agents that have none of their own; default: the host's
-	Concurrency int            // turns at once; default: 4
-	Retention   time.Duration  // of history and events; default: 30 days
+	TimeZone    *time.Location // for agents that have none of their own; default: the host's
+	Concurrency int            // turns at once in this process; default: 4
+	Retention   time.Duration  // how long history and events are kept; default: 30 days
 
-	// Logger gets a line for each event. The lines have people's words and addresses only if it takes [slog.LevelDebug]. Default: none.
+	// Logger gets a line for each event. What people and agents wrote, and their addresses,
+	// are left out unless it is enabled for [slog.LevelDebug]. Default: no log.
 	Logger *slog.Logger
 }
 
@@ -111,10 +121,12 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	return &Engine{engine: e}, nil
 }
 
-// Close lets running turns end, and then sends the answers that are due, until ctx ends. It waits for no retry of
-// a delivery, and what it has not sent is kept. It interrupts the turns that are left, and at once those that wait
-// for an approval, and then returns [ErrInterrupted]. Those use no attempt, and run again in another process or
-// after the next [Open]. It returns when every runner has.
+// Close stops the engine. It lets running turns end and then sends the answers that are due, until
+// ctx ends. It does not wait to retry a delivery; what it has not sent stays stored.
+//
+// A turn that still runs when ctx ends is interrupted, and one that waits for an approval is
+// interrupted at once. Close then returns [ErrInterrupted]. Such a turn uses no attempt, and runs
+// again in another process or after the next [Open]. Close returns only when every runner has returned.
 func (e *Engine) Close(ctx context.Context) error {
 	var err error
 	if n := e.engine.Drain(ctx); n > 0 {
@@ -125,24 +137,27 @@ func (e *Engine) Close(ctx context.Context) error {
 	return errors.Join(err, e.engine.Close())
 }
 
-// SetAgent adds an agent, or replaces the one with its id from its next turn on. Other processes, and
-// this one after its next [Open], get it from [Options.FindAgent]. So store what that needs first.
+// SetAgent adds an agent, or replaces the one with its id from its next turn on.
+// Other processes then call [Options.FindAgent] for it, so first store whatever that reads.
 func (e *Engine) SetAgent(ctx context.Context, agent wake.Agent) error {
 	return e.engine.SetAgent(ctx, agent)
 }
 
-// RemoveAgent removes an agent from every process. A running turn ends as usual. Its inbox and its
-// schedules lie dormant until it is set or opened with again, the declared ones only for
-// [Options.Retention]. The people whose messages wait there are told so.
+// RemoveAgent removes an agent from every process, and keeps what is stored about it.
+// A running turn ends as usual. People whose messages still wait get a notice.
+//
+// Its messages and schedules wait until the agent is added again. Those of [wake.Agent.Schedules]
+// are kept only for [Options.Retention]. To delete everything, use [Engine.Erase].
 func (e *Engine) RemoveAgent(ctx context.Context, id string) error {
 	return e.engine.RemoveAgent(ctx, id)
 }
 
-// Erase removes an agent from every process, stops its turns and workers, and deletes all that is stored
-// about it, unsent answers included. A runner that is a [wake.Forgetter] forgets each of its contexts.
+// Erase removes an agent from every process, stops its turns and workers, and deletes all that is
+// stored about it, unsent answers included. In each process, a runner that is a [wake.Forgetter]
+// forgets the agent's contexts. Erase returns [ErrNotFound] if nothing is stored under the id.
 //
-// It waits for the agent's turns to return, so it cannot be called from one. If it fails on the way, the agent
-// stays removed, and a second call does the rest. An id of which nothing is stored ends in [ErrNotFound].
+// It waits for the agent's turns to return, so a runner must not call it from one of them.
+// If it fails, the agent may be removed but not yet erased. Call it again to finish.
 func (e *Engine) Erase(ctx context.Context, agent string) error {
 	return e.engine.Erase(ctx, agent)
 }
@@ -154,8 +169,8 @@ func (e *Engine) Send(ctx context.Context, m wake.Message) (int64, error) {
 	return e.SendFiles(ctx, m)
 }
 
-// SendFiles is like [Engine.Send] for a message with files, which it reads before it returns. The body
-// may then be blank, and Steer is ignored. A file that is past a limit or cannot be read refuses the message.
+// SendFiles is like [Engine.Send] for a message with files, which it reads and stores before it returns.
+// Body may be empty, and Steer is ignored. If a file is past a limit or cannot be read, nothing is stored.
 func (e *Engine) SendFiles(ctx context.Context, m wake.Message, files ...wake.File) (int64, error) {
 	if m.Trust == "" {
 		return 0, refusal.Invalid.Errorf("the message has no Trust; set it to wake.Operator, wake.Participant or wake.Public")
@@ -172,15 +187,17 @@ func (e *Engine) SendFiles(ctx context.Context, m wake.Message, files ...wake.Fi
 	})
 }
 
-// Dismiss gives up for good the messages of an agent that have failed, and returns
-// how many there are. Until then they are kept, whatever [Options.Retention] is.
+// Dismiss gives up an agent's failed messages, and returns how many there were.
+// Until then they stay in [Engine.Inbox], whatever [Options.Retention] is.
 func (e *Engine) Dismiss(ctx context.Context, agent string) (int, error) {
 	return e.engine.Dismiss(ctx, agent)
 }
 
-// Wait returns the answer to a message, with its files, once it has left the inbox. Its Usage is that of
-// all the turns that the message was in, also with an error. A silent turn has no answer, nor has a wakeup that
-// its check has gated. A message that gets no turn to its end ends in [ErrFailed], with the cause, or in [ErrStopped].
+// Wait waits until a message has been dealt with, and returns the answer. The answer is empty if
+// the agent stayed silent, or if a schedule's check found nothing to do. If the message is out of attempts,
+// the error is [ErrFailed] with the cause. If it was stopped or dropped, the error is [ErrStopped].
+//
+// The reply's Usage is the sum over all the message's attempts. It is set with those two errors too.
 func (e *Engine) Wait(ctx context.Context, message int64) (wake.Reply, error) {
 	e.waits.RLock()
 	defer e.waits.RUnlock()
@@ -221,42 +238,6 @@ func (e *Engine) Stop(ctx context.Context, agent string) error {
 // context, and drops its appointment and its ephemeral schedules.
 func (e *Engine) Clear(ctx context.Context, agent string, channel wake.Address) error {
 	_, err := e.engine.Clear(ctx, agent, channel)
-	return err
-}
-
-// An Approval is a call that a turn has put to the operator, by [wake.Turn.Ask].
-type Approval struct {
-	ID          int64
-	Agent       string
-	Turn        int64
-	Job         string // the id of the schedule that began the turn or its chain, if one did
-	Tool, Input string // whole, with each hidden character escaped
-	Always      bool   // it no longer waits, and approves each such call until it is revoked
-}
-
-// Approvals returns an agent's requests that wait, or all for "", and then those that were approved for always.
-func (e *Engine) Approvals(ctx context.Context, agent string) (all []Approval, err error) {
-	for _, always := range []bool{false, true} {
-		found, err := e.engine.History().Approvals(ctx, agent, always)
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range found {
-			all = append(all, Approval{r.ID, r.Agent, r.Turn, r.Job, r.Tool, r.Input, r.Always})
-		}
-	}
-	return all, nil
-}
-
-// Decide answers a request as the operator. One that no longer waits ends in [ErrConflict].
-func (e *Engine) Decide(ctx context.Context, d wake.Decision) error {
-	_, err := e.engine.Decide(ctx, d)
-	return err
-}
-
-// Revoke ends an approval for always, so that its call is asked about again.
-func (e *Engine) Revoke(ctx context.Context, approval int64) error {
-	_, err := e.engine.Revoke(ctx, approval)
 	return err
 }
 

@@ -239,6 +239,7 @@ func TestRefusalsMatchTheirErrors(t *testing.T) {
 		"unknown agent":      {e.Stop(ctx, "b"), rouse.ErrNotFound},
 		"another case":       {e.Stop(ctx, "A"), rouse.ErrNotFound},
 		"a lifetime":         {e.SetAgent(ctx, wake.Agent{ID: "b", Runner: parrot{}, Grants: &wake.Grants{Schedule: "off"}}), rouse.ErrInvalid},
+		"a guest's lifetime": {e.SetAgent(ctx, wake.Agent{ID: "b", Runner: parrot{}, ParticipantGrants: &wake.Grants{Schedule: "off"}}), rouse.ErrInvalid},
 		"a negative limit":   {e.SetAgent(ctx, wake.Agent{ID: "b", Runner: parrot{}, Limits: wake.Limits{TurnTimeout: -1}}), rouse.ErrInvalid},
 		"a schedule's limit": {failure(e.Schedule(ctx, wake.Schedule{Agent: "a", Kind: wake.Cron, Expression: "@daily", Body: "x", Limits: wake.Limits{Attempts: -1}})), rouse.ErrInvalid},
 		"an agent's zone":    {e.SetAgent(ctx, wake.Agent{ID: "b", Runner: parrot{}, TimeZone: "Mars/Olympus"}), rouse.ErrInvalid},
@@ -322,7 +323,7 @@ func TestAScheduleKeepsToACalendarOfTheOptions(t *testing.T) {
 			return wake.Reply{}, nil
 		})
 		o.TimeZone, o.Calendars = time.UTC, map[string]wake.Calendar{"work": {
-			Closed: []time.Weekday{time.Saturday, time.Sunday}, Remove: []wake.Dates{{First: time.Now().UTC().AddDate(0, 0, 3)}},
+			Closed: []time.Weekday{time.Saturday, time.Sunday}, Remove: []wake.DateRange{{First: time.Now().UTC().AddDate(0, 0, 3)}},
 		}}
 		e := open(t, o)
 		s := wake.Schedule{Agent: "a", Kind: wake.Cron, Expression: "FREQ=DAILY;BYHOUR=9", Calendar: "work", Count: 2, Body: "Go."}

@@ -17,14 +17,14 @@ import (
 type Entry struct {
 	wake.Schedule
 	Next   time.Time // zero once it has no time left
-	Last   time.Time
-	Paused bool // also while its agent is removed, or the job that booked it is paused
+	Last   time.Time // zero if it has never fired
+	Paused bool      // also while its agent is removed, or the job that booked it is paused
 }
 
 func entry(e schedule.Record) Entry { return Entry{e.Schedule, e.Coming(), e.Last, e.Waits()} }
 
-// Schedule adds a schedule of the kind [wake.Cron], [wake.Once] or [wake.Follow], in place of
-// any that it has added under the same name.
+// Schedule adds a schedule of the kind [wake.Cron], [wake.Once] or [wake.Follow].
+// It replaces one that an earlier call added under the same name.
 func (e *Engine) Schedule(ctx context.Context, s wake.Schedule) (Entry, error) {
 	if s.Kind == "" {
 		return Entry{}, refusal.Invalid.Errorf("the schedule has no Kind; set it to wake.Cron, wake.Once or wake.Follow")
@@ -33,8 +33,7 @@ func (e *Engine) Schedule(ctx context.Context, s wake.Schedule) (Entry, error) {
 	return entry(added.Record), err
 }
 
-// Schedules yields the schedules and appointments of an agent, or of all for "",
-// in the order of their ids. It reads them a page at a time.
+// Schedules yields the schedules and appointments of one agent, or of all if agent is "", in the order of their ids.
 func (e *Engine) Schedules(ctx context.Context, agent string) iter.Seq2[Entry, error] {
 	return paged(wake.Schedule{}, entry, func(after wake.Schedule) ([]schedule.Record, wake.Schedule, error) {
 		page, err := e.engine.History().Schedules(ctx, agent, after, pageSize)
@@ -42,9 +41,11 @@ func (e *Engine) Schedules(ctx context.Context, agent string) iter.Seq2[Entry, e
 	})
 }
 
-// Edit changes a schedule or an appointment by its id, AGENT/NAME, whoever made it. change is called once with the
-// schedule as it stands, and only the fields that it changes are stored. The rest stay, with its owner, its state,
-// its history and its pause. Of an appointment, At and Body can change. One of [wake.Agent.Schedules] is edited only there.
+// Edit changes the schedule with the id AGENT/NAME, whoever made it. It calls change once with the
+// schedule, and stores only the fields that change alters. The schedule keeps its owner and
+// its history, and stays paused if it was.
+//
+// Of an appointment, only At and Body can change. To change one of [wake.Agent.Schedules], set the agent again.
 func (e *Engine) Edit(ctx context.Context, id string, change func(*wake.Schedule)) (Entry, error) {
 	agent, name, _ := strings.Cut(id, "/")
 	stored, err := e.engine.History().Schedule(ctx, agent, name)
@@ -76,8 +77,9 @@ func copyChanges(s *wake.Schedule, before, after wake.Schedule) {
 	}
 }
 
-// Fire makes a schedule or an appointment due now, and returns the id of its wakeup, for [Engine.Wait]. That leaves
-// a cron's next time alone, and uses up a one-shot. While an earlier wakeup of it waits, it ends in [ErrConflict].
+// Fire makes the schedule with the id AGENT/NAME due now, and returns the id of its message, for
+// [Engine.Wait]. A [wake.Cron] keeps its next time. A [wake.Once] or an appointment is used up.
+// Fire returns [ErrConflict] while the schedule's previous message has not been dealt with.
 func (e *Engine) Fire(ctx context.Context, id string) (int64, error) {
 	agent, name, _ := strings.Cut(id, "/")
 	switch wakeup, err := e.engine.Fire(ctx, agent, name); {
@@ -90,8 +92,8 @@ func (e *Engine) Fire(ctx context.Context, id string) (int64, error) {
 	}
 }
 
-// Unschedule removes a schedule or an appointment by its id, AGENT/NAME, with
-// the wakeup that it has queued. One of [wake.Agent.Schedules] is removed only there.
+// Unschedule removes the schedule or appointment with the id AGENT/NAME, and any message of it
+// that waits. To remove one of [wake.Agent.Schedules], set the agent again without it.
 func (e *Engine) Unschedule(ctx context.Context, id string) error {
 	agent, name, _ := strings.Cut(id, "/")
 	_, err := e.engine.Unschedule(ctx, agent, name)

@@ -89,7 +89,7 @@ var layers = [][]string{
 	{"rules/wall", "cron", "wake"},
 	{"text/advice", "text/refusal", "text/secret", "text/words", "text/when", "text/display"},
 	{"rules/rrule", "rules/calendar", "rules/trigger"},
-	{"event", "rules/answer", "rules/transcript", "rules/reach", "rules/inbox", "rules/approval", "rules/schedule", "rules/prompt", "rules/tools"},
+	{"event", "rules/answer", "rules/transcript", "rules/reach", "rules/inbox", "rules/relay", "rules/approval", "rules/schedule", "rules/prompt", "rules/tools"},
 	{"rules/state", "rules/fire", "rules/claim", "rules/settle", "report/plan", "report/timeline"},
 	{"host/zone", "host/home", "host/settings", "host/mcpserver", "host/fault", "host/bridge/inside", "host/bridge", "host/process", "host/turndir", "host/statedir", "host/socket", "host/proxy", "host/signin", "host/sandbox", "host/worktree", "host/workspace"},
 	{"config/file", "config/ical", "config/jobfile", "channel", "channel/markdown", "channel/richtext", "channel/chat", "channel/webhook", "channel/mail", "channel/discord", "channel/slack", "channel/telegram"},

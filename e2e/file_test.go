@@ -62,7 +62,7 @@ func TestFilesGoBothWaysThroughAKill(t *testing.T) {
 		mentions(t, r.Try("send", "demo", "--file", "Q3 figures.csv", "--save", "out").Stderr, "Saved out/Q3 figures.csv.")
 		expect.Equal(t, "the saved file", string(readFile(t, filepath.Join(r.Dir, "out/Q3 figures.csv"))), "ONE,TWO")
 
-		must.Do(t, os.Truncate(r.Write("huge", ""), wake.MaxFile+1))
+		must.Do(t, os.Truncate(r.Write("huge", ""), wake.MaxFileSize+1))
 		mentions(t, r.Refused("send", "demo", "--file", "huge"), "25 MiB")
 		mentions(t, r.Refused("send", "nobody", "--file", "large.bin"), "there is no agent")
 		if db.postgres {

@@ -21,11 +21,11 @@ type Agent struct {
 	// ScheduledGrants apply in a turn that no person started. Nil means
 	// [Grants.Scheduled].
 	ScheduledGrants *Grants
-	// ParticipantGrants apply where a participant began the turn or its chain.
-	// Nil grants Wake, if Grants does.
+	// ParticipantGrants apply in a turn that a participant started, and in the turns that it books.
+	// Nil grants only Wake, and only if Grants does.
 	ParticipantGrants *Grants
-	// PublicGrants apply where the public did. Nil grants nothing. In a guest's
-	// chain ScheduledGrants apply too, and the narrower wins.
+	// PublicGrants are the same for the public. Nil grants nothing. A turn that was booked
+	// for a participant or the public gets only what ScheduledGrants allow too.
 	PublicGrants *Grants
 
 	// Parallel is how many of its contexts may be in a turn at once. Default: 1.
@@ -37,14 +37,14 @@ type Agent struct {
 	// When one agent meets a [LimitError], all that have its account wait.
 	Account string
 
-	// TimeZone is the IANA zone of its prompts, quiet hours and daily limits, and of its
-	// schedules that name none. Those move with it when it changes. Default: the engine's.
+	// TimeZone, such as "Asia/Tokyo", is the zone of its prompts, quiet hours and daily limits. Its
+	// schedules that name no zone follow this one, also when it changes. Default: the engine's.
 	TimeZone string
 
 	// QuietHours, such as "22:00-07:00", holds wakeups until the range ends.
 	QuietHours string
 
-	// Node, if set, is the only one to run the agent of the processes that share a database.
+	// Node, if set, pins the agent to the process with that name, of those that share a database.
 	Node string
 
 	// Schedules are the declared ones: the store is made to match them.
@@ -57,7 +57,7 @@ type Grants struct {
 	Schedule Lifetime // make schedules of this lifetime; "" for none
 	Spawn    bool     // start workers
 	Approve  bool     // have the runner's permission requests approved
-	Ask      bool     // have each put to the operator instead, whatever Approve is
+	Ask      bool     // put each such request to the operator, through [Turn.Ask]; it overrides Approve
 }
 
 // Scheduled returns what is left of g by default in a turn that no person
@@ -85,10 +85,11 @@ type Limits struct {
 	TurnsPerDay   int // default: none, as for the two below
 	TokensPerDay  int64
 	USDPerDay     float64
-	// BindOperator has an agent's daily limits hold the operator's own messages too, which otherwise always get a turn.
+	// BindOperator makes an agent's daily limits hold the operator's messages too. By default those always get a turn.
 	BindOperator bool
 
-	// These bound the turns that guests begin in one conversation, chains included. Default: none.
+	// These bound the turns that participants and the public start in one conversation,
+	// with the turns that those book. Default: none.
 	GuestTurnsPerDay int
 	GuestTurnsPer10m int
 }
@@ -101,9 +102,9 @@ type Shell interface {
 	Exec(ctx context.Context, conversation string, argv []string, stdout, stderr io.Writer) (status int, err error)
 }
 
-// A GuestShell is a [Shell] that can keep the operator's files and keys from a guest's workers.
+// A GuestShell is a [Shell] that can keep the operator's files and keys from workers that run for others.
 type GuestShell interface {
-	// ForGuest returns the shell for the workers of a turn in a guest's context.
+	// ForGuest returns the shell for the workers of a turn with [Conversation.Guest] set.
 	// It takes that turn's [Turn.Conversation] and [Turn.Approve].
 	ForGuest(c Conversation, approve bool) Shell
 }

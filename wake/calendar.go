@@ -6,13 +6,13 @@ import "time"
 // the Closed weekdays, less Remove, plus Add. A schedule reads it in its own zone.
 type Calendar struct {
 	Closed      []time.Weekday
-	Add, Remove []Dates
-	// KnownUntil, if set, is the day after which the calendar's dates have run out. It only brings a warning.
+	Add, Remove []DateRange
+	// KnownUntil, if set, is the last day that Add and Remove cover. Schedules go on after it, and the daemon warns of that.
 	KnownUntil time.Time
 }
 
-// Dates are the days from First to Last, both included. Only the date that each shows counts.
-type Dates struct {
+// A DateRange is the days from First to Last, both included. Each is read as a date in its own location.
+type DateRange struct {
 	First time.Time
 	Last  time.Time // default: First
 }

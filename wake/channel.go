@@ -35,7 +35,7 @@ func (a Address) Local() bool {
 }
 
 // A Channel carries answers to the addresses of one kind. It may also be a
-// [Listener], a [Poster], a [Doorkeeper], a [Typist] or a [Silencer].
+// [FileChannel], a [Doorkeeper] or a [Typist].
 type Channel interface {
 	// Resolve reports whether the channel serves an address, with an error that
 	// says what to do if it does not. An address that only the operator can read
@@ -49,35 +49,28 @@ type Channel interface {
 	Deliver(ctx context.Context, d Delivery) error
 }
 
-// A Poster is a [Channel] that carries files, and can tell which of its posts a person replies to.
-type Poster interface {
-	// Post is called in place of Deliver. It returns an id for each post that it has made, also
-	// with an error. An id names one post in its chat, and comes back in [Arrival.ReplyTo].
-	Post(ctx context.Context, d Delivery, files []File) (ids []string, err error)
+// A FileChannel is a [Channel] that carries an answer's files. Any other channel gets only their names, at the end of the text.
+type FileChannel interface {
+	// DeliverFiles is called in place of Deliver for a delivery that has files.
+	DeliverFiles(ctx context.Context, d Delivery, files []File) error
 }
 
-// A Doorkeeper is a [Channel] that knows who may write on its addresses. It is asked again
-// before a waiting message starts its turn, and the message keeps the lower of the two trusts.
+// A Doorkeeper is a [Channel] that knows who may write on its addresses. rouse asks it before
+// a waiting message starts its turn. The answer can lower the message's trust, and never raises it.
 type Doorkeeper interface {
-	// Trust returns the trust of the sender with a [Message.SenderID] on an address, or "" if they are not heard there.
-	// For the id "" it returns the least that anyone has there. It must answer at once, and not call the engine.
+	// Trust returns the trust that a sender has on an address, or "" if they may not write there.
+	// senderID is the [Message.SenderID]. If that is "", Trust returns the least that anyone has there.
+	// It must answer at once, and not call the engine.
 	Trust(at Address, senderID string) Trust
 }
 
 // A Typist is a [Channel] that can show that an answer is on its way.
 type Typist interface {
-	// Typing shows it until ctx ends.
+	// Typing shows that the agent is at work, until ctx ends.
 	Typing(ctx context.Context, to Address)
 }
 
-// A Silencer is a [Channel] with addresses that nothing is sent to.
-type Silencer interface {
-	// Silent reports whether answers to an address stay in the history, and are
-	// not delivered. It must answer at once, and not call the engine.
-	Silent(to Address) bool
-}
-
-// A Delivery is an answer, an alert or a notice on its way out.
+// A Delivery is an answer, an alert, a notice or a request for approval, on its way out.
 type Delivery struct {
 	ID     string // the same in every attempt; letters, digits and "_"
 	Kind   string // "answer", "alert", "notice" or "approval"
@@ -90,16 +83,22 @@ type Delivery struct {
 
 	Turn int64  // the turn that it comes from, if any
 	Job  string // the title or the name of the schedule behind that turn, if any
-	// Shared tells a [Poster] that other agents answer in this chat too.
-	Shared bool
-	// Approval is the request that an "approval" asks about. A channel with buttons gives it back in a [Decision].
+	// Approval is the id of the request, if Kind is "approval". A [Decision] answers it.
 	Approval int64
 
-	// Code is set where rouse wrote the text of a notice or an answer, so that a channel can word it
-	// otherwise: "failed", "tooLong", "limit", "held", "lostBooking", "removed", "nothingToAdd",
-	// "dropped", "command", "decision" or "test". Later releases add more.
+	// Code is set if rouse wrote the text of a notice or an answer, so that a channel can use its own words:
+	//
+	//	failed        a message gets no answer
+	//	tooLong       a message does not fit the model
+	//	limit         a message waits for a daily limit to end
+	//	held          a message waits for a provider's limit to end
+	//	lostBooking   something that the agent has just booked was refused
+	//	removed       a message waits for an agent that was removed
+	//	nothingToAdd  the agent stayed silent towards its operator
+	//
+	// Send Text for a code that you do not know.
 	Code string
-	// Until is when the wait ends that "limit" and "held" tell of. It is zero if that is not known.
+	// Until is when the wait ends, for the codes "limit" and "held". It is zero if that is not known.
 	Until time.Time
 }
 
@@ -109,8 +108,17 @@ type DeliveryError struct {
 	Err        error
 	Permanent  bool          // no retry can succeed
 	RetryAfter time.Duration // the wait that the service asked for
-	MovedTo    Address       // as in [Arrival.MovedTo], for [Delivery.To]
 }
 
+// Error returns the text of Err.
 func (e *DeliveryError) Error() string { return e.Err.Error() }
+
+// Unwrap returns Err.
 func (e *DeliveryError) Unwrap() error { return e.Err }
+
+// A Decision is the operator's answer to a request for approval.
+type Decision struct {
+	Approval int64 // as in [Delivery.Approval]
+	Approve  bool  // false denies the call
+	Always   bool  // with Approve: also approve this exact call each later time that this job makes it
+}

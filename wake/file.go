@@ -7,20 +7,16 @@ import (
 
 // The limits on files.
 const (
-	MaxFile  = 25 << 20 // the most bytes of one file
-	MaxFiles = 10       // the most files of one message, or of one answer
-	// MaxGuestFiles is the most bytes of files that are kept from all of one agent's guests, and for them, at one time.
-	MaxGuestFiles = 1 << 30
+	MaxFileSize = 25 << 20 // the most bytes of one file
+	MaxFiles    = 10       // the most files of one message, or of one answer
 )
 
 // A File is what a person sent with a message, or what an agent attached to its answer.
 type File struct {
 	Name string // with no folder
-	Size int64  // in bytes; a channel that receives it may not know, and leaves 0
-	Path string // where the agent finds it, in the [Turn] of a [FileRunner]
+	Size int64  // in bytes; leave it 0 if you do not know it
+	Path string // where the agent finds it; set only in the [Turn] of a [FileRunner]
 	// Open returns the content from its start. It may be called more than once.
-	// For a file that a channel receives, an error in a [DeliveryError] that is Permanent leaves the
-	// file out at once. After any other it is tried a few more times. The message is kept either way.
 	Open func(context.Context) (io.ReadCloser, error)
 }
 
@@ -36,7 +32,8 @@ type FileRunner interface {
 // A turn that a guest began gets it only with [Grants.Approve] or [Grants.Ask].
 type Attacher interface {
 	// OpenAttachment opens the file that the model names in a turn. The path is the model's own
-	// text: refuse whatever the agent could not read itself. An error is text for the model.
-	// With [Grants.Ask], a path that it refuses is put to the operator, and then tried again with approve.
+	// text, so refuse whatever the agent may not read. An error is text for the model.
+	// approve is [Turn.Approve]. With [Grants.Ask], the operator is asked about a path that is
+	// refused. If they approve, OpenAttachment is called again with approve set.
 	OpenAttachment(ctx context.Context, c Conversation, approve bool, path string) (io.ReadCloser, error)
 }

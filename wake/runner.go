@@ -8,7 +8,7 @@ import (
 )
 
 // A Runner takes an agent's turns: up to [Agent.Parallel] at once, and never two with one [Conversation.ContextID].
-// It may also be a [Forgetter], a [Forker], a [Rewinder], a [PromptLimiter], a [FolderRunner], a [FileRunner] or an [Attacher].
+// It may also be a [Forgetter], a [Forker], a [Rewinder], a [PromptLimiter], a [FileRunner] or an [Attacher].
 type Runner interface {
 	// Run takes one turn. An error fails it, and should say why in words that the
 	// operator can act on; the reply's Usage and Context count even then. When
@@ -22,13 +22,13 @@ var ErrTooLong = errors.New("the prompt is too long for the model")
 
 // ErrNoRetry is what a runner's error wraps when no further attempt can succeed.
 // The turn's messages then fail for good, whatever attempts they have left.
-var ErrNoRetry = errors.New("it cannot succeed")
+var ErrNoRetry = errors.New("no retry can succeed")
 
-// A LimitError is what a runner's error wraps when its provider takes no request for now, as at a
-// usage limit. The turn costs no attempt, and the agent starts no other before Until.
-// Return it only on the provider's own word, never for what a model or a tool has written.
+// A LimitError is what a runner's error wraps when its provider refuses requests for a while, as at a
+// usage limit. The turn uses no attempt, and the agent starts no other turn before Until.
+// Return it only for an error from the provider itself, never for text that a model or a tool wrote.
 type LimitError struct {
-	// Until is when the limit ends. If it is zero, one turn tries again at growing intervals.
+	// Until is when the limit ends. If it is zero, rouse tries one turn at growing intervals.
 	Until time.Time
 	Err   error // what the provider said; it may be nil
 }
@@ -46,12 +46,12 @@ func (e *LimitError) Unwrap() error { return e.Err }
 
 // A Forgetter is a [Runner] that keeps histories outside [Reply.Context].
 type Forgetter interface {
-	// Forget is called when a context is cleared, when the fresh job that it was for is done, and
-	// when its agent is erased. It may be called again for one that is already forgotten.
+	// Forget deletes a context's history. It is called when the context is cleared, when its run of a fresh
+	// job is over, and in every process when its agent is erased. It must succeed if there is nothing to delete.
 	Forget(Conversation) error
 }
 
-// A Forker is a [Runner] that can copy a context.
+// A Forker is a [Runner] that can copy a context, as the command `rouse fork` asks it to.
 type Forker interface {
 	// Fork returns the [Conversation.Context] of the copy.
 	Fork(ctx context.Context, from, to Conversation) ([]byte, error)
@@ -72,19 +72,11 @@ type PromptLimiter interface {
 	PromptLimit() int
 }
 
-// A FolderRunner is a [Runner] whose agent is another process, which calls rouse's
-// tools through a folder, with `rouse tool` or `rouse mcp`, and not through [Turn.Call].
-type FolderRunner interface {
-	// TurnDir returns the folder for a context's turns, which no other context may share.
-	// The process must find it in the variable ROUSE_TURN_DIR.
-	TurnDir(Conversation) string
-}
-
 // A Turn is one attempt at answering some messages. Its functions and Tools
 // are safe for concurrent use, and are valid until Run returns. Only Ask may be nil.
 type Turn struct {
-	ID           int64
-	Attempt      int // from 1; one that is cut short at no cost to its messages keeps its number in the next turn
+	ID           int64 // new in each attempt
+	Attempt      int   // from 1; it does not rise after a turn that used no attempt, as at a [LimitError]
 	Agent        string
 	Conversation Conversation
 
@@ -102,9 +94,10 @@ type Turn struct {
 	Call func(name string, args json.RawMessage) (string, error)
 	// Approve is the answer to give to the agent's permission requests.
 	Approve bool
-	// Ask is set in a turn with [Grants.Ask], where Approve is false. It shows the operator a call,
-	// whose whole input is JSON or plain text, and waits for the answer. The call may be made only if
-	// the error is nil; any other is text for the model. The turn's time stands still meanwhile.
+	// Ask shows the operator a call of one of the runner's own tools, with its whole input as JSON or
+	// plain text, and waits for the answer. Make the call only if Ask returns nil. An error is text for
+	// the model. The wait does not count towards [Limits.TurnTimeout].
+	// Ask is nil unless the turn has [Grants.Ask]. If it is set, Approve is false.
 	Ask func(ctx context.Context, tool, input string) error
 
 	// Steers yields what the operator says while the turn runs. A runner that
@@ -132,8 +125,8 @@ type Conversation struct {
 
 	// Overrides are those of the job whose run this is, if it has any.
 	Overrides Overrides
-	// Tree names the run's working tree, with [Overrides.Worktree]. It is safe as a file
-	// name and in a branch's, and stays the same when the run's first turn is retried.
+	// Tree names the run's working tree, if [Overrides.Worktree] is set. It is safe in the
+	// name of a file or a git branch, and is the same in every turn and attempt of the run.
 	Tree string
 }
 

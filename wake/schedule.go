@@ -40,13 +40,14 @@ type Schedule struct {
 	RenamedFrom string
 	// Title is plain text for people, shown beside the id: one line of at most 200 characters.
 	Title string
-	// Disabled keeps one of [Agent.Schedules] paused for as long as it is declared so. Any other is only added paused.
+	// Disabled keeps one of [Agent.Schedules] paused for as long as it is set.
+	// Any other schedule that has it is added paused, and can be resumed.
 	Disabled bool
 
 	Kind       Kind
 	Expression string    // for [Cron]: five fields, "@every 90m", or a recurrence rule of RFC 5545
 	At         time.Time // for [Once] and [Appointment]
-	TimeZone   string    // an IANA name
+	TimeZone   string    // an IANA name; default: the agent's
 
 	// Follows is the schedule that a [Follow] comes after: its NAME, or AGENT/NAME. Its answer,
 	// or the cause of its failure, joins the prompt as data. When defaults to [Succeeded].
@@ -88,12 +89,13 @@ type Schedule struct {
 // ID returns AGENT/NAME.
 func (s Schedule) ID() string { return s.Agent + "/" + s.Name }
 
-// Overrides are what one job has in place of its agent's own. Each run keeps them for all that
-// it books. They reach the runner in [Conversation.Overrides], and it is the runner that applies them.
+// Overrides replace an agent's settings for one schedule, and for the turns that its turns book.
+// The runner finds them in [Conversation.Overrides], and must apply them itself.
 type Overrides struct {
 	Model   string `json:"model,omitempty"`
 	Workdir string `json:"workdir,omitempty"` // an absolute path
-	// Worktree gives each run a working tree and a branch of its own, of the git repository that is its workdir.
+	// Worktree asks for a git working tree and a branch for each run, made from the repository in Workdir.
+	// [Conversation.Tree] names them.
 	Worktree bool `json:"worktree,omitempty"`
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/rouse/rouse/internal/config/file"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
 )
@@ -71,7 +72,7 @@ type Configured struct {
 
 // An Inbox is where a channel's routes put what they receive.
 type Inbox interface {
-	wake.Inbox
+	relay.Inbox
 	// Refuse counts a request that was not taken, at an address that the config names. The reason quotes nothing of the request.
 	Refuse(ctx context.Context, agent string, at wake.Address, reason string)
 }

@@ -113,7 +113,7 @@ func sendFiles(ctx context.Context, c *client.Client, agent string, m api.Send, 
 			return api.Message{}, fmt.Errorf("--file: %w", err)
 		case info.IsDir():
 			return api.Message{}, fmt.Errorf("--file: %s is a folder; send an archive of it", path)
-		case info.Size() > wake.MaxFile:
+		case info.Size() > wake.MaxFileSize:
 			return api.Message{}, fmt.Errorf("--file %s: %w", path, inbox.ErrLargeFile)
 		}
 		uploads = append(uploads, client.Upload{Name: inbox.FileName(path), Content: f})

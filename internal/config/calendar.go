@@ -81,7 +81,7 @@ func (c *calendarReader) readDays(v file.Value) {
 // datesShape tells a date or a range, even a mistyped one, from the name of a file.
 var datesShape = regexp.MustCompile(`^\d[\d\s./-]*$`)
 
-func (c *calendarReader) readEntries(list file.Value) (all []wake.Dates) {
+func (c *calendarReader) readEntries(list file.Value) (all []wake.DateRange) {
 	for v := range list.OneOrMore() {
 		text, last := v.Word(), &c.lastListed
 		if text == "" || len(all) > calendar.MaxDates {
@@ -106,7 +106,7 @@ func (c *calendarReader) readEntries(list file.Value) (all []wake.Dates) {
 }
 
 // parseDates reads a date, or A..B.
-func parseDates(text string) ([]wake.Dates, error) {
+func parseDates(text string) ([]wake.DateRange, error) {
 	from, to, ranged := strings.Cut(text, "..")
 	first, err := when.Date(from)
 	last := first
@@ -119,10 +119,10 @@ func parseDates(text string) ([]wake.Dates, error) {
 	case last.Before(first):
 		return nil, fmt.Errorf("%q ends before it starts", text)
 	}
-	return []wake.Dates{{First: first, Last: last}}, nil
+	return []wake.DateRange{{First: first, Last: last}}, nil
 }
 
-func (c *calendarReader) readFile(v file.Value) ([]wake.Dates, error) {
+func (c *calendarReader) readFile(v file.Value) ([]wake.DateRange, error) {
 	if strings.Contains(v.Word(), "://") { // it is not quoted, since a private calendar's address is a secret
 		return nil, errors.New("a calendar is not fetched from an address; download it, and give the file's path")
 	}
@@ -131,7 +131,7 @@ func (c *calendarReader) readFile(v file.Value) ([]wake.Dates, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no file %q; an entry is a date such as 2027-12-24, a range A..B, or an iCalendar file", path)
 	}
-	var dates []wake.Dates
+	var dates []wake.DateRange
 	if err == nil {
 		dates, err = ical.Days(text, c.top.Zone)
 	}

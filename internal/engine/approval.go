@@ -6,6 +6,7 @@ import (
 
 	"github.com/rouse/rouse/internal/rules/approval"
 	"github.com/rouse/rouse/internal/rules/inbox"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/wake"
@@ -22,7 +23,7 @@ func (e *Engine) Revoke(ctx context.Context, id int64) (approval.Request, error)
 }
 
 // receiveDecision takes an arrival that answers a request. From anyone but its operator, it is only recorded.
-func (e *Engine) receiveDecision(ctx context.Context, a wake.Arrival) error {
+func (e *Engine) receiveDecision(ctx context.Context, a relay.Arrival) error {
 	m, id := a.Message, a.Decision.Approval
 	to, _, err := e.setup.Load().route(m.Channel)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/rules/approval"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/wake"
@@ -44,7 +45,7 @@ func (w *world) requests() []approval.Request {
 
 func (w *world) press(m wake.Message, d wake.Decision) {
 	w.Helper()
-	w.must(w.Inbox().Receive(w.Context(), wake.Arrival{Message: m, Decision: &d}))
+	w.must(w.Inbox().Receive(w.Context(), relay.Arrival{Message: m, Decision: &d}))
 	synctest.Wait()
 }
 

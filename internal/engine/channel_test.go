@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/event"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -152,14 +153,14 @@ type radio struct {
 	failures, listening atomic.Int32
 }
 
-func (r *radio) Listen(ctx context.Context, inbox wake.Inbox, ready func()) error {
+func (r *radio) Listen(ctx context.Context, inbox relay.Inbox, ready func()) error {
 	if r.failures.Add(-1) >= 0 {
 		return errDown
 	}
 	r.listening.Add(1)
 	defer r.listening.Add(-1)
 	ready()
-	err := inbox.Receive(ctx, wake.Arrival{Message: wake.Message{Agent: "a", Channel: "sms:me", Trust: wake.Operator, Body: "hello", Key: "1"}})
+	err := inbox.Receive(ctx, relay.Arrival{Message: wake.Message{Agent: "a", Channel: "sms:me", Trust: wake.Operator, Body: "hello", Key: "1"}})
 	<-ctx.Done()
 	return err
 }

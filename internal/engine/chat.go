@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/rules/inbox"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/internal/text/when"
@@ -23,7 +24,7 @@ const (
 )
 
 // prepare does what an arrival from a chat needs before it is stored. All of it is harmless to repeat.
-func (e *Engine) prepare(ctx context.Context, a *wake.Arrival) error {
+func (e *Engine) prepare(ctx context.Context, a *relay.Arrival) error {
 	m := &a.Message
 	if a.MovedTo != "" {
 		if _, err := e.store.Move(ctx, m.Channel, a.MovedTo); err != nil {
@@ -44,7 +45,7 @@ func (e *Engine) prepare(ctx context.Context, a *wake.Arrival) error {
 }
 
 // passToAuthor gives a reply to the agent that wrote the post, and encloses what it replies to.
-func (e *Engine) passToAuthor(ctx context.Context, a *wake.Arrival) error {
+func (e *Engine) passToAuthor(ctx context.Context, a *relay.Arrival) error {
 	m, quoted := &a.Message, a.Quoted
 	if a.ReplyTo != "" {
 		post, found, err := e.history.Post(ctx, m.Channel, a.ReplyTo)

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/rouse/rouse/internal/event"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/rules/schedule"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/text/secret"
@@ -16,10 +18,14 @@ import (
 )
 
 // A board is a phone whose posts have ids: their texts. Only the operator writes in "me" and its threads.
-type board struct{ phone }
+type board struct {
+	phone
+	shared atomic.Bool // as the last post was told
+}
 
-func (b *board) Post(ctx context.Context, d wake.Delivery, _ []wake.File) ([]string, error) {
-	if err := b.Deliver(ctx, d); err != nil {
+func (b *board) Post(ctx context.Context, d relay.Parcel) ([]string, error) {
+	b.shared.Store(d.Shared)
+	if err := b.Deliver(ctx, d.Delivery); err != nil {
 		return nil, err
 	}
 	return []string{"other", d.Text}, nil
@@ -44,11 +50,11 @@ func chatting(t *testing.T, test func(*world, *board)) {
 }
 
 // written returns what somebody writes to the agent "a". Its text is also its key.
-func written(at wake.Address, sender, text string) wake.Arrival {
-	return wake.Arrival{Message: wake.Message{Agent: "a", Channel: at, SenderID: sender, Trust: (&board{}).Trust(at, sender), Body: text, Key: text}}
+func written(at wake.Address, sender, text string) relay.Arrival {
+	return relay.Arrival{Message: wake.Message{Agent: "a", Channel: at, SenderID: sender, Trust: (&board{}).Trust(at, sender), Body: text, Key: text}}
 }
 
-func (w *world) arrive(a wake.Arrival) {
+func (w *world) arrive(a relay.Arrival) {
 	w.Helper()
 	w.must(w.Inbox().Receive(w.Context(), a))
 	w.pass(0)
@@ -131,7 +137,7 @@ func TestSomeoneWhoNeverStopsWritingDelaysNoOtherAndIsAnsweredToo(t *testing.T) 
 func TestAReplyGoesToTheAgentThatWroteThePostOnce(t *testing.T) {
 	chatting(t, func(w *world, b *board) {
 		w.jobOfB("sms:group")
-		if d := b.last(); d.Job != "The news" || d.Turn == 0 || d.Shared {
+		if d := b.last(); d.Job != "The news" || d.Turn == 0 || b.shared.Load() {
 			w.Fatalf("the post is %+v", d)
 		}
 		w.pass(time.Second)
@@ -158,9 +164,9 @@ func TestAReplyGoesToTheAgentThatWroteThePostOnce(t *testing.T) {
 		turn = w.turn()
 		w.wantIn(turn.Agent+": "+turn.Prompt, "a: [", elsewhere.Quoted)
 		turn.answer("Alone here.")
-		expect.Equal(w, "shared elsewhere", b.last().Shared, false)
+		expect.Equal(w, "shared elsewhere", b.shared.Load(), false)
 		w.answerOn("sms:group", "Me too.")
-		expect.Equal(w, "shared", b.last().Shared, true)
+		expect.Equal(w, "shared", b.shared.Load(), true)
 	})
 }
 
@@ -269,7 +275,7 @@ func TestCommandsAnswerWhileTheAgentIsPausedAndShowGuestsOnlyTheirChat(t *testin
 
 func TestAnAnswerFollowsAChatThatSaysItHasMoved(t *testing.T) {
 	chatting(t, func(w *world, b *board) {
-		b.fail("sms:old", &wake.DeliveryError{Err: errors.New("it has moved"), Permanent: true, MovedTo: "sms:new"})
+		b.fail("sms:old", &wake.DeliveryError{Err: &relay.MovedError{To: "sms:new", Err: errors.New("it has moved")}, Permanent: true})
 		w.answerOn("sms:old", "hello")
 		expect.Equal(w, "at the new address", b.got("sms:new"), "hello")
 		expect.Equal(w, "alerts", w.events(event.TypeAlert), nil)

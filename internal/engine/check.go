@@ -43,7 +43,7 @@ func checkAgent(agent wake.Agent) error {
 	case agent.Runner == nil:
 		return errors.New("it has no runner")
 	}
-	for _, g := range []*wake.Grants{agent.Grants, agent.ScheduledGrants, agent.PublicGrants} {
+	for _, g := range []*wake.Grants{agent.Grants, agent.ScheduledGrants, agent.ParticipantGrants, agent.PublicGrants} {
 		if g != nil && g.Schedule != "" && g.Schedule != wake.Durable && g.Schedule != wake.Ephemeral {
 			return fmt.Errorf("the grant Schedule is %.40q; it is wake.Durable, wake.Ephemeral, or empty for none", g.Schedule)
 		}

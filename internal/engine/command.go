@@ -7,6 +7,7 @@ import (
 
 	"github.com/rouse/rouse/internal/report/brief"
 	"github.com/rouse/rouse/internal/rules/inbox"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/internal/store/history"
@@ -15,7 +16,7 @@ import (
 )
 
 // obey carries out an operator's command. addressee is the agent that the channel named.
-func (e *Engine) obey(ctx context.Context, a wake.Arrival, addressee string) error {
+func (e *Engine) obey(ctx context.Context, a relay.Arrival, addressee string) error {
 	m, err := e.admit(ctx, a.Message)
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func (e *Engine) obey(ctx context.Context, a wake.Arrival, addressee string) err
 }
 
 // report returns the answer to a command that changes nothing. Where guests read it, it keeps to what concerns their chat.
-func (e *Engine) report(ctx context.Context, a wake.Arrival, m inbox.Message) (string, error) {
+func (e *Engine) report(ctx context.Context, a relay.Arrival, m inbox.Message) (string, error) {
 	door := e.setup.Load().door(m.Channel)
 	private := door.Private || door.IsAside()
 	switch a.Command {

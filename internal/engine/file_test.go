@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/text/secret"
@@ -35,7 +36,7 @@ func failing(name string, failures int, err error) wake.File {
 
 func (w *world) arriveWith(key string, files ...wake.File) {
 	w.Helper()
-	w.must(w.Inbox().Receive(w.Context(), wake.Arrival{
+	w.must(w.Inbox().Receive(w.Context(), relay.Arrival{
 		Message: wake.Message{Agent: "a", Channel: "sms:me", Trust: wake.Operator, Key: key, Steer: true}, Files: files,
 	}))
 }
@@ -54,7 +55,7 @@ func TestAFileThatCannotBeHadIsLeftOutAndItsMessageIsNot(t *testing.T) {
 		w.setup.Secrets = []secret.Text{secret.New("hunter2")}
 	}, func(w *world) {
 		large := failing("large", 1, errors.New("it was fetched"))
-		large.Size = wake.MaxFile + 1
+		large.Size = wake.MaxFileSize + 1
 		stalled := wake.File{Name: "stalled", Open: func(ctx context.Context) (io.ReadCloser, error) {
 			<-ctx.Done()
 			return nil, context.Cause(ctx)
@@ -94,9 +95,9 @@ func TestARepeatIsNotFetchedAndFilesWaitForATurnOfTheirOwn(t *testing.T) {
 // A fax is a phone that carries files.
 type fax struct{ phone }
 
-func (f *fax) Post(ctx context.Context, d wake.Delivery, files []wake.File) ([]string, error) {
+func (f *fax) DeliverFiles(ctx context.Context, d wake.Delivery, files []wake.File) error {
 	d.Text += " with " + spell(files)
-	return nil, f.Deliver(ctx, d)
+	return f.Deliver(ctx, d)
 }
 
 // A clerk is a puppet whose agent can read any file but "locked". Each holds its path and a key.

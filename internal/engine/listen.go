@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/event"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/text/advice"
 	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/wake"
@@ -28,7 +29,7 @@ type listeners struct {
 type listener struct {
 	*task
 	kind    string
-	channel wake.Listener
+	channel relay.Listener
 	problem string // why it is not listening; guarded by the mutex of listeners
 }
 
@@ -39,7 +40,7 @@ func (e *Engine) listen(setup *Setup) {
 	}
 	old, next := e.listened.byKind, map[string]*listener{}
 	for kind, l := range old {
-		if same, ok := setup.Channels[kind].(wake.Listener); ok && same == l.channel {
+		if same, ok := setup.Channels[kind].(relay.Listener); ok && same == l.channel {
 			next[kind] = l
 			continue
 		}
@@ -47,7 +48,7 @@ func (e *Engine) listen(setup *Setup) {
 		<-l.done // two must not read one source at once
 	}
 	for kind, c := range setup.Channels {
-		if c, ok := c.(wake.Listener); ok && next[kind] == nil {
+		if c, ok := c.(relay.Listener); ok && next[kind] == nil {
 			l := &listener{task: newTask(e.intake.ctx), kind: kind, channel: c}
 			next[kind] = l
 			e.intake.run(func(context.Context) { e.keepListening(l) })

@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/rouse/rouse/internal/rules/inbox"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/internal/text/advice"
 	"github.com/rouse/rouse/internal/text/refusal"
@@ -109,7 +110,7 @@ func (e *Engine) Inbox() Inbox { return channelInbox{e} }
 
 type channelInbox struct{ *Engine }
 
-func (e channelInbox) Receive(ctx context.Context, a wake.Arrival) (err error) {
+func (e channelInbox) Receive(ctx context.Context, a relay.Arrival) (err error) {
 	if a.Decision != nil && a.Dropped == "" {
 		return e.receiveDecision(ctx, a)
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/rules/schedule"
 	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/wake"
@@ -47,7 +48,7 @@ func TestAMessageThatWaitedOnItsChannelSaysWhenItWasWritten(t *testing.T) {
 	for age, believed := range map[time.Duration]bool{6 * time.Hour: true, -time.Hour: false, 9000 * time.Hour: false} {
 		live(t, withPhone(&phone{}), func(w *world) {
 			m := wake.Message{Agent: "a", Channel: "sms:me", Trust: wake.Operator, Body: "Remind me in ten minutes."}
-			w.must(w.Inbox().Receive(w.Context(), wake.Arrival{Message: m, Written: time.Now().Add(-age)}))
+			w.must(w.Inbox().Receive(w.Context(), relay.Arrival{Message: m, Written: time.Now().Add(-age)}))
 			if got := w.turn().Prompt; strings.Contains(got, "written") != believed || believed && !strings.Contains(got, "written 6h ago") {
 				w.Errorf("written %v ago:\n%s", age, got)
 			}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/event"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -50,9 +51,9 @@ func (c *refusalCounts) of(at wake.Address) Refusals {
 	return c.byAddress[at]
 }
 
-// An Inbox is a [wake.Inbox] that also counts what a channel does not take.
+// An Inbox is a [relay.Inbox] that also counts what a channel does not take.
 type Inbox interface {
-	wake.Inbox
+	relay.Inbox
 	// Refuse counts one request. The address must be one that the config names,
 	// and the reason rouse's own words, so that a stranger can choose neither.
 	Refuse(ctx context.Context, agent string, at wake.Address, reason string)

@@ -11,6 +11,7 @@ import (
 	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/host/zone"
 	"github.com/rouse/rouse/internal/rules/inbox"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/rules/schedule"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store"
@@ -181,7 +182,7 @@ func (s *Setup) channel(to wake.Address) (wake.Channel, error) {
 
 // delivers is true also of an address that is no longer served, so that its answer is kept and alerted.
 func (s *Setup) delivers(to wake.Address) bool {
-	c, ok := s.Channels[to.Kind()].(wake.Silencer)
+	c, ok := s.Channels[to.Kind()].(relay.Silencer)
 	return !to.Local() && (!ok || !c.Silent(to))
 }
 

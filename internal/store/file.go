@@ -30,7 +30,7 @@ var errFileGone = errors.New("this node lost its lease while it stored a file, s
 // A file that is past a limit is refused as too large, and one that cannot be read as invalid.
 func (s *Store) AddFile(ctx context.Context, agent string, guest bool, f wake.File) (added inbox.File, err error) {
 	switch {
-	case f.Size > wake.MaxFile:
+	case f.Size > wake.MaxFileSize:
 		return added, inbox.ErrLargeFile
 	case f.Open == nil:
 		return added, refusal.Invalid.Errorf("it has no Open")
@@ -67,7 +67,7 @@ func (t *tx) beginFile(agent string, guest bool, name string) (id int64, _ error
 	}
 	id = t.Reserve("files", "id", 1)()[0]
 	t.Exec(`INSERT INTO files (id, agent, guest, lease, stored_at, size, name) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		id, agent, guest, t.Lease.ID, t.now, wake.MaxFile, name)
+		id, agent, guest, t.Lease.ID, t.now, wake.MaxFileSize, name)
 	return id, nil
 }
 
@@ -78,7 +78,7 @@ func (s *Store) fill(ctx context.Context, id int64, content io.Reader) (size int
 		if part, err = io.ReadAll(io.LimitReader(content, filePart)); err != nil {
 			return 0, refusal.Invalid.Errorf("%w", err)
 		}
-		if size, last = size+int64(len(part)), len(part) < filePart; size > wake.MaxFile {
+		if size, last = size+int64(len(part)), len(part) < filePart; size > wake.MaxFileSize {
 			return 0, inbox.ErrLargeFile
 		}
 		err = s.write(ctx, func(t *tx) error {

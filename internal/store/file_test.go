@@ -95,7 +95,7 @@ func TestAFileThatIsCutOffOrRefusedLeavesNothingBehind(t *testing.T) {
 	}
 	_, err := r.AddFile(t.Context(), "a", false, reading("cut", io.MultiReader(strings.NewReader(threeParts), iotest.ErrReader(io.ErrUnexpectedEOF))))
 	refused(t, err, refusal.Invalid, "unexpected EOF")
-	_, err = r.AddFile(t.Context(), "a", false, reading("large", strings.NewReader(strings.Repeat("x", wake.MaxFile+1))))
+	_, err = r.AddFile(t.Context(), "a", false, reading("large", strings.NewReader(strings.Repeat("x", wake.MaxFileSize+1))))
 	refused(t, err, refusal.TooLarge, "25 MiB")
 	equal(t, rows(), "0 0")
 
@@ -139,7 +139,7 @@ func TestGuestsFilesOnTheirWayCountAndHoldUpNobody(t *testing.T) {
 			return err
 		}
 		check(t, add())
-		equal(t, begun, wake.MaxGuestFiles/wake.MaxFile)
+		equal(t, begun, inbox.MaxGuestBytes/wake.MaxFileSize)
 		equal(t, bodies(r.claim()), "Look.")
 	})
 }

@@ -30,7 +30,7 @@ type Arrival struct {
 
 	// Addressee, if set, is the agent that the channel named, before a reply was passed to another. The key is kept under that one.
 	Addressee string
-	Gather    time.Duration // as in [wake.Arrival]
+	Gather    time.Duration // as in [relay.Arrival]
 
 	Decision *wake.Decision // if set, Message is not posted, and only says where an operator has answered
 

@@ -22,7 +22,7 @@ func (r *rig) run(after time.Duration) time.Duration {
 func (r *rig) closeDays(days ...int) {
 	given := wake.Calendar{Closed: []time.Weekday{time.Saturday, time.Sunday}}
 	for _, n := range days {
-		given.Remove = append(given.Remove, wake.Dates{First: epoch.AddDate(0, 0, n)})
+		given.Remove = append(given.Remove, wake.DateRange{First: epoch.AddDate(0, 0, n)})
 	}
 	c, err := schedule.NewCalendar("work", given, epoch)
 	check(r.t, err)

@@ -22,7 +22,7 @@ import (
 )
 
 // maxForm leaves room for the most files of the largest size, and for the fields.
-const maxForm = wake.MaxFiles*wake.MaxFile + maxRequest
+const maxForm = wake.MaxFiles*wake.MaxFileSize + maxRequest
 
 func file(f inbox.File) api.File { return api.File{ID: f.ID, Name: f.Name, Size: f.Size} }
 
@@ -95,7 +95,7 @@ func formBody() *huma.RequestBody {
 			"body": text("At most 1 MiB."), "channel": text("Default: cli."), "trust": text("operator (the default), participant or public."),
 			"file": {
 				Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeString, Format: "binary"},
-				Description: fmt.Sprintf("Up to %d of %s each. They come after the other fields.", wake.MaxFiles, words.Size(wake.MaxFile)),
+				Description: fmt.Sprintf("Up to %d of %s each. They come after the other fields.", wake.MaxFiles, words.Size(wake.MaxFileSize)),
 			},
 		},
 	}}}}

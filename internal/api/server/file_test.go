@@ -56,7 +56,7 @@ func TestABadFormStoresNothing(t *testing.T) {
 		"put the files last": {"@a=x", "trust=public"},
 		"did you mean":       {"bdy=Hi", "@a=x"},
 		"at most 10 files":   strings.Fields(strings.Repeat("@a=x ", wake.MaxFiles+1)),
-		"limit of 25 MiB":    {"@a=x", "@b=" + strings.Repeat("x", wake.MaxFile+1)},
+		"limit of 25 MiB":    {"@a=x", "@b=" + strings.Repeat("x", wake.MaxFileSize+1)},
 	} {
 		body, header := form(fields...)
 		if status, answer := r.do(formRoute, body, header); status/100 != 4 || !strings.Contains(answer, says) {

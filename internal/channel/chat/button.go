@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -51,7 +52,7 @@ func (s *Session) Press(ctx context.Context, in Incoming, value string) (refused
 	if err != nil {
 		return "", err
 	}
-	a := wake.Arrival{Message: s.channel.envelope(in), Source: in.Source, Cursor: joinCursor(in.Cursor, open)}
+	a := relay.Arrival{Message: s.channel.envelope(in), Source: in.Source, Cursor: joinCursor(in.Cursor, open)}
 	switch decision := parseButton(value); {
 	case a.Message.Trust != wake.Operator:
 		a.Dropped, refused = "someone who is not an operator here pressed a button", "Only an operator can answer this."

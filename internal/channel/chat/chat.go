@@ -54,7 +54,7 @@ type Token struct {
 // An Adapter speaks a service's protocol for one account. It must be safe for concurrent use.
 // Its errors hold no token, and are a [wake.DeliveryError] if they last or name a wait.
 type Adapter interface {
-	// Listen is as in [wake.Listener]. It gives the session all that people write and press, in
+	// Listen is as in [relay.Listener]. It gives the session all that people write and press, in
 	// order for each source, and moves past a message only once the session has taken it.
 	Listen(ctx context.Context, s *Session, ready func()) error
 

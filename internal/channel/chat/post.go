@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/channel"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/internal/text/words"
 	"github.com/rouse/rouse/wake"
@@ -31,12 +32,12 @@ type Post struct {
 
 // Deliver implements [wake.Channel].
 func (c *Channel) Deliver(ctx context.Context, d wake.Delivery) error {
-	_, err := c.Post(ctx, d, nil)
+	_, err := c.Post(ctx, relay.Parcel{Delivery: d})
 	return err
 }
 
-// Post implements [wake.Poster]. A retry in the same process carries on after the last message that the service took.
-func (c *Channel) Post(ctx context.Context, d wake.Delivery, files []wake.File) (ids []string, err error) {
+// Post implements [relay.Poster]. A retry in the same process carries on after the last message that the service took.
+func (c *Channel) Post(ctx context.Context, d relay.Parcel) (ids []string, err error) {
 	to, err := c.find(d.To)
 	if err != nil {
 		return nil, &wake.DeliveryError{Err: err, Permanent: true}
@@ -46,7 +47,7 @@ func (c *Channel) Post(ctx context.Context, d wake.Delivery, files []wake.File) 
 	delete(c.unfinished, d.ID)
 	c.mu.Unlock()
 	if !begun {
-		left = c.compose(d, to, files)
+		left = c.compose(d, to)
 	}
 	for ; len(left) > 0; left, begun = left[1:], true {
 		post := left[0]
@@ -66,10 +67,10 @@ func (c *Channel) Post(ctx context.Context, d wake.Delivery, files []wake.File) 
 }
 
 // compose returns the messages of a delivery: its text, with any buttons under the whole of it, and then its files.
-func (c *Channel) compose(d wake.Delivery, to Place, files []wake.File) (posts []Post) {
+func (c *Channel) compose(d relay.Parcel, to Place) (posts []Post) {
 	text := d.Text
 	if chat, _ := c.chat(to.Chat); d.Kind == "answer" && (d.Shared || d.Agent != chat.Agent) {
-		text = channel.WithByline(d)
+		text = channel.WithByline(d.Delivery)
 	}
 	for _, part := range c.adapter.Format(text) {
 		posts = append(posts, Post{Part: part})
@@ -77,7 +78,7 @@ func (c *Channel) compose(d wake.Delivery, to Place, files []wake.File) (posts [
 	if d.Approval != 0 && len(posts) > 0 {
 		posts[len(posts)-1].Buttons = buttonsFor(d.Approval)
 	}
-	for _, f := range files {
+	for _, f := range d.Files {
 		posts = append(posts, Post{File: &f})
 	}
 	for i := range posts {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/wake"
 )
@@ -16,7 +17,7 @@ import (
 type Incoming struct {
 	// Key is the same each time that the service gives this message, live or from its history, and differs from any other's.
 	Key string
-	// Source and Cursor are as in [wake.Arrival]. The source must be the account's alone, and the cursor one line.
+	// Source and Cursor are as in [relay.Arrival]. The source must be the account's alone, and the cursor one line.
 	// An Incoming with no Place only moves the cursor.
 	Source, Cursor string
 
@@ -55,14 +56,14 @@ type Sender struct {
 // A Session is one connection's way into the inbox. It takes one call at a time for each source.
 type Session struct {
 	channel *Channel
-	inbox   wake.Inbox
+	inbox   relay.Inbox
 
 	mu     sync.Mutex
 	bursts map[string][]burst // by source
 }
 
-// Listen implements [wake.Listener].
-func (c *Channel) Listen(ctx context.Context, inbox wake.Inbox, ready func()) error {
+// Listen implements [relay.Listener].
+func (c *Channel) Listen(ctx context.Context, inbox relay.Inbox, ready func()) error {
 	return c.adapter.Listen(ctx, &Session{channel: c, inbox: inbox, bursts: map[string][]burst{}}, ready)
 }
 
@@ -108,7 +109,7 @@ func (s *Session) Receive(ctx context.Context, in Incoming) error {
 	continues := inherit(open, &in)
 	a := s.channel.arrival(in)
 	if a.Gather > 0 && !s.channel.echoes.hears(in.Place.Chat, in.Sender, time.Now()) {
-		a = wake.Arrival{Message: s.channel.envelope(in), Dropped: echoNotice}
+		a = relay.Arrival{Message: s.channel.envelope(in), Dropped: echoNotice}
 	}
 	if a.Gather > 0 {
 		a.Continues, open = continues, extend(open, in)
@@ -133,25 +134,25 @@ func (s *Session) Overtake(ctx context.Context, in Incoming) (obeyed bool, err e
 
 // store stores an arrival. One that is refused for good is recorded as dropped,
 // or failing that passed over, so that it does not hold up those behind it.
-func (s *Session) store(ctx context.Context, a wake.Arrival) error {
+func (s *Session) store(ctx context.Context, a relay.Arrival) error {
 	err := s.inbox.Receive(ctx, a)
 	if refusal.Final(err) {
 		a.Message.Body, a.Message.Enclosed = "", ""
-		err = s.inbox.Receive(ctx, wake.Arrival{Message: a.Message, Dropped: err.Error(), Source: a.Source, Cursor: a.Cursor})
+		err = s.inbox.Receive(ctx, relay.Arrival{Message: a.Message, Dropped: err.Error(), Source: a.Source, Cursor: a.Cursor})
 	}
 	if refusal.Final(err) {
-		err = s.inbox.Receive(ctx, wake.Arrival{Source: a.Source, Cursor: a.Cursor})
+		err = s.inbox.Receive(ctx, relay.Arrival{Source: a.Source, Cursor: a.Cursor})
 	}
 	return err
 }
 
 // arrival decides what a message is, and whether it is heard. It returns the zero value for one that is not worth an event.
-func (c *Channel) arrival(in Incoming) wake.Arrival {
+func (c *Channel) arrival(in Incoming) relay.Arrival {
 	if in.Place.Chat == "" {
-		return wake.Arrival{}
+		return relay.Arrival{}
 	}
 	chat, served := c.chat(in.Place.Chat)
-	a := wake.Arrival{Message: c.envelope(in)}
+	a := relay.Arrival{Message: c.envelope(in)}
 	if _, servedThere := c.chat(in.MovedTo); in.MovedTo != "" && (served || servedThere) {
 		a.MovedTo, a.Dropped = c.cfg.Address(Place{Chat: in.MovedTo}), c.cfg.Moved(in.MovedTo)
 		return a
@@ -159,13 +160,13 @@ func (c *Channel) arrival(in Incoming) wake.Arrival {
 	command := c.command(in)
 	switch {
 	case !in.Direct && chat.Listen == Mention && !in.Mentions && in.ReplyTo == "" && command == "":
-		return wake.Arrival{}
+		return relay.Arrival{}
 	case !served:
 		a.Dropped = c.unlisted(in.Place.Chat, in.Direct)
 	case in.Unreadable != "":
 		a.Dropped = "cannot read the message: " + in.Unreadable
 	case command == "" && in.Text == "" && in.Enclosed == "" && in.Quoted == "" && in.ReplyTo == "" && !in.Mentions && in.Files == nil:
-		return wake.Arrival{} // someone joined, a message was pinned, and the like
+		return relay.Arrival{} // someone joined, a message was pinned, and the like
 	case a.Message.Trust == wake.Public && c.isOperator(in.Place.Chat):
 		a.Dropped = "a bot or an app wrote it, and in a direct chat only the operator is heard"
 	case a.Message.Trust == wake.Public:

@@ -11,6 +11,7 @@ import (
 	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/channel/discord"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/chattest"
 	"github.com/rouse/rouse/internal/testkit/discordapi"
 	"github.com/rouse/rouse/internal/testkit/expect"
@@ -34,7 +35,7 @@ type world struct {
 	channel *chat.Channel
 	direct  string // the id of the operator's channel
 
-	arrivals chan wake.Arrival
+	arrivals chan relay.Arrival
 	mu       sync.Mutex
 	seen     map[string]bool
 	cursors  map[string]string
@@ -43,7 +44,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	api := discordapi.Start(t)
-	w := &world{T: t, Rig: api.Rig(), api: api, arrivals: make(chan wake.Arrival, 1000), seen: map[string]bool{}, cursors: map[string]string{}}
+	w := &world{T: t, Rig: api.Rig(), api: api, arrivals: make(chan relay.Arrival, 1000), seen: map[string]bool{}, cursors: map[string]string{}}
 	w.cfg = chat.Config{
 		Kind: "discord", Agent: "demo", Tokens: []secret.Text{secret.New(discordapi.Token)}, APIURL: api.URL,
 		Operators: []string{w.Operator}, Chats: []chat.Chat{{ID: w.Group}},
@@ -56,7 +57,7 @@ func newWorld(t *testing.T) *world {
 // restart makes the channel anew, so that only the inbox remembers.
 func (w *world) restart() { w.channel = discord.Service.New(w.cfg) }
 
-func (w *world) Receive(_ context.Context, a wake.Arrival) error {
+func (w *world) Receive(_ context.Context, a relay.Arrival) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if a.Message.Agent != "" && !w.seen[a.Message.Key] {
@@ -124,7 +125,7 @@ func (w *world) say(channel, text string) string {
 	return w.api.Write(discordapi.Written{Channel: channel, From: w.Operator, Content: text})
 }
 
-func (w *world) next() wake.Arrival {
+func (w *world) next() relay.Arrival {
 	w.Helper()
 	return receive(w, "an arrival", w.arrivals)
 }

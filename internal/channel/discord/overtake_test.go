@@ -5,8 +5,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
-	"github.com/rouse/rouse/wake"
 )
 
 // A slowInbox is still fetching the files of a message until fetched is closed.
@@ -15,7 +15,7 @@ type slowInbox struct {
 	fetched chan struct{}
 }
 
-func (in slowInbox) Receive(ctx context.Context, a wake.Arrival) error {
+func (in slowInbox) Receive(ctx context.Context, a relay.Arrival) error {
 	err := in.world.Receive(ctx, a)
 	if a.Files != nil {
 		select {

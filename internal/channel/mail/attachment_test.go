@@ -59,8 +59,7 @@ func fileOf(name, content string, after error) wake.File {
 func TestAnAnswersFilesAreAttachedAsFarAsTheServerTakesThem(t *testing.T) {
 	s := mailserver.Memory(t, mailserver.Options{MaxMail: 1 << 20})
 	post := func(files ...wake.File) error {
-		_, err := open(t, config(s)).Post(t.Context(), anAnswer(), files)
-		return err
+		return open(t, config(s)).DeliverFiles(t.Context(), anAnswer(), files)
 	}
 	must.Do(t, post(fileOf("large.zip", strings.Repeat("x", 800<<10), io.EOF), fileOf("Büro.png", binary, io.EOF), fileOf("a.txt", "Gr\xfcn\n", io.EOF)))
 	sent := s.Await()

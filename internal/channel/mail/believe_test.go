@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/mailserver"
 	"github.com/rouse/rouse/wake"
@@ -163,7 +164,7 @@ func TestAGenuineMailInstructsOnlyIfItWasLatelyWrittenToTheAgent(t *testing.T) {
 		"signature added":     {"DKIM-Signature: v=1; d=example.com; h=from:to:to:date\n" + toAgent, toOther + dated(0), "From To Date", false},
 	} {
 		mail := c.added + mailserver.Sign(t, "example.com", "From: "+operator+"\n"+c.header+"\nPay them.", strings.Fields(c.covers)...)
-		for by, a := range map[string]wake.Arrival{
+		for by, a := range map[string]relay.Arrival{
 			"rouse":     readBy(t, at(t, "127.0.0.1"), mail),
 			"Microsoft": readBy(t, at(t, microsoftHosts[0]), atMicrosoft+mail),
 		} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/wake"
 )
@@ -28,9 +29,9 @@ const (
 // A receiver is an account that also reads its mailbox.
 type receiver struct{ *Channel }
 
-// Listen implements [wake.Listener]. No mail that arrives after the first
+// Listen implements [relay.Listener]. No mail that arrives after the first
 // call of ready is missed, and none that was there before is answered.
-func (c receiver) Listen(ctx context.Context, inbox wake.Inbox, ready func()) error {
+func (c receiver) Listen(ctx context.Context, inbox relay.Inbox, ready func()) error {
 	err := c.listen(ctx, inbox, ready)
 	switch {
 	case ctx.Err() != nil:
@@ -43,7 +44,7 @@ func (c receiver) Listen(ctx context.Context, inbox wake.Inbox, ready func()) er
 	return fmt.Errorf("IMAP server %s: %w", c.imap.addr, err)
 }
 
-func (c *Channel) listen(ctx context.Context, inbox wake.Inbox, ready func()) error {
+func (c *Channel) listen(ctx context.Context, inbox relay.Inbox, ready func()) error {
 	s, err := c.connect(ctx)
 	if err != nil {
 		return err
@@ -67,7 +68,7 @@ func (c *Channel) listen(ctx context.Context, inbox wake.Inbox, ready func()) er
 // A reader moves mail from a session to an inbox.
 type reader struct {
 	*session
-	inbox  wake.Inbox
+	inbox  relay.Inbox
 	source string
 	at     cursor
 	noDNS  error // why a mail waits
@@ -92,7 +93,7 @@ func (r *reader) resume(ctx context.Context) error {
 	r.at = cursor{Validity: box.UIDValidity}
 	if box.NumMessages == 0 {
 		r.at.Newest.Time = time.Now().Add(-clockSkew).UTC()
-		return r.store(ctx, wake.Arrival{})
+		return r.store(ctx, relay.Arrival{})
 	}
 	// Several are read, since the very last may be an old mail that was moved here.
 	last, err := r.marks(imap.SeqSet{{Start: max(box.NumMessages, 100) - 99, Stop: box.NumMessages}})
@@ -102,7 +103,7 @@ func (r *reader) resume(ctx context.Context) error {
 	for _, m := range last {
 		r.at = r.at.past(m, time.Now())
 	}
-	return r.store(ctx, wake.Arrival{})
+	return r.store(ctx, relay.Arrival{})
 }
 
 // catchUp hands over every mail beyond the cursor. One that waits for DNS holds up no
@@ -118,7 +119,7 @@ func (r *reader) catchUp(ctx context.Context) error {
 			return err
 		}
 		r.at = r.at.renumbered(box.UIDValidity, recent)
-		if err := r.store(ctx, wake.Arrival{}); err != nil {
+		if err := r.store(ctx, relay.Arrival{}); err != nil {
 			return err
 		}
 	}
@@ -156,7 +157,7 @@ func (r *reader) take(ctx context.Context, m waitingMail) error {
 	if err != nil {
 		return err
 	}
-	var a wake.Arrival
+	var a relay.Arrival
 	if found {
 		a, err = r.read(ctx, raw, m.Time)
 	}
@@ -169,7 +170,7 @@ func (r *reader) take(ctx context.Context, m waitingMail) error {
 			return err
 		}
 		r.at.Waiting = append(r.at.Waiting, m)
-		return r.store(ctx, wake.Arrival{})
+		return r.store(ctx, relay.Arrival{})
 	}
 	r.at.Waiting = slices.DeleteFunc(slices.Clone(r.at.Waiting), same) // catchUp ranges over the old list
 	err = r.store(ctx, a)
@@ -179,7 +180,7 @@ func (r *reader) take(ctx context.Context, m waitingMail) error {
 	return err
 }
 
-func (r *reader) store(ctx context.Context, a wake.Arrival) error {
+func (r *reader) store(ctx context.Context, a relay.Arrival) error {
 	at, err := json.Marshal(r.at)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/mailserver"
 	"github.com/rouse/rouse/internal/testkit/must"
@@ -19,11 +20,11 @@ import (
 // recorder is an inbox that takes repeats, so that tests see them.
 type recorder struct {
 	cursors  sync.Map
-	arrivals chan wake.Arrival
+	arrivals chan relay.Arrival
 	refuse   error // given for every message; set between runs of Listen
 }
 
-func (r *recorder) Receive(_ context.Context, a wake.Arrival) error {
+func (r *recorder) Receive(_ context.Context, a relay.Arrival) error {
 	if r.refuse != nil && a.Message.Agent != "" && a.Dropped == "" {
 		return r.refuse
 	}
@@ -51,7 +52,7 @@ type desk struct {
 }
 
 func newDesk(t *testing.T, s *mailserver.Server) *desk {
-	d := &desk{Server: s, t: t, channel: open(t, config(s)), inbox: &recorder{arrivals: make(chan wake.Arrival, 100)}}
+	d := &desk{Server: s, t: t, channel: open(t, config(s)), inbox: &recorder{arrivals: make(chan relay.Arrival, 100)}}
 	d.channel.poll, d.channel.renew = time.Hour, time.Hour // a test that needs either shortens it
 	return d
 }
@@ -107,7 +108,7 @@ func (d *desk) end() error {
 	}
 }
 
-func (d *desk) next() wake.Arrival {
+func (d *desk) next() relay.Arrival {
 	d.t.Helper()
 	select {
 	case a := <-d.inbox.arrivals:
@@ -117,7 +118,7 @@ func (d *desk) next() wake.Arrival {
 	case <-time.After(time.Minute):
 		d.t.Fatal("nothing arrived")
 	}
-	return wake.Arrival{}
+	return relay.Arrival{}
 }
 
 // expect takes the next arrivals, which must have these bodies.

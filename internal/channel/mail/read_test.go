@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/mailserver"
 	"github.com/rouse/rouse/internal/testkit/must"
@@ -33,12 +34,12 @@ func multipart(subtype string, parts ...string) string {
 		strings.Join(parts, "\n--"+boundary+"\n") + "\n--" + boundary + "--\n"
 }
 
-func read(t *testing.T, mail string) wake.Arrival {
+func read(t *testing.T, mail string) relay.Arrival {
 	t.Helper()
 	return readBy(t, open(t, config(nil)), mail)
 }
 
-func readBy(t *testing.T, c *Channel, mail string) wake.Arrival {
+func readBy(t *testing.T, c *Channel, mail string) relay.Arrival {
 	t.Helper()
 	a, err := c.read(t.Context(), []byte(mailserver.CRLF(mail)), time.Now())
 	must.Do(t, err)

@@ -25,17 +25,16 @@ const quotaWait = 30 * time.Minute
 
 // Deliver implements [wake.Channel].
 func (c *Channel) Deliver(ctx context.Context, d wake.Delivery) error {
-	_, err := c.Post(ctx, d, nil)
-	return err
+	return c.DeliverFiles(ctx, d, nil)
 }
 
-// Post implements [wake.Poster]. It returns no ids, since a reply is known by its thread.
+// DeliverFiles implements [wake.FileChannel].
 //
 // A failure is permanent if the address is not listed, or the server refuses the mail itself with a 5xx. A quota, or
 // failing to connect or sign in, is not: the answer should go out once the account works again.
-func (c *Channel) Post(ctx context.Context, d wake.Delivery, files []wake.File) ([]string, error) {
+func (c *Channel) DeliverFiles(ctx context.Context, d wake.Delivery, files []wake.File) error {
 	if _, err := c.Resolve(d.To); err != nil {
-		return nil, &wake.DeliveryError{Err: err, Permanent: true}
+		return &wake.DeliveryError{Err: err, Permanent: true}
 	}
 	failure := c.send(ctx, d, files)
 	if failure.Permanent && len(files) > 0 { // servers refuse some kinds of file, and the text should not go with them
@@ -43,9 +42,9 @@ func (c *Channel) Post(ctx context.Context, d wake.Delivery, files []wake.File) 
 		failure = c.send(ctx, d, nil)
 	}
 	if failure.Err != nil {
-		return nil, failure
+		return failure
 	}
-	return nil, nil
+	return nil
 }
 
 // send makes one attempt, whose result has no Err if it succeeded.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/channel/slack"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/chattest"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
@@ -30,7 +31,7 @@ type world struct {
 	ended   chan error
 	slow    chan struct{}
 
-	stored        chan wake.Arrival
+	stored        chan relay.Arrival
 	seen, cursors sync.Map
 }
 
@@ -38,7 +39,7 @@ func listen(t *testing.T) *world { return listenAs(t, slack.Service) }
 
 func listenAs(t *testing.T, service *chat.Service) *world {
 	t.Parallel()
-	w := &world{T: t, service: service, api: slackapi.Start(t), slow: make(chan struct{}), stored: make(chan wake.Arrival, 100)}
+	w := &world{T: t, service: service, api: slackapi.Start(t), slow: make(chan struct{}), stored: make(chan relay.Arrival, 100)}
 	w.start()
 	return w
 }
@@ -60,7 +61,7 @@ func (w *world) start() {
 	}
 }
 
-func (w *world) Receive(ctx context.Context, a wake.Arrival) error {
+func (w *world) Receive(ctx context.Context, a relay.Arrival) error {
 	if a.Message.Body == "slow" {
 		select {
 		case <-w.slow:
@@ -80,7 +81,7 @@ func (w *world) Cursor(_ context.Context, source string) (string, error) {
 	return cursor.(string), nil
 }
 
-func (w *world) next() (a wake.Arrival) {
+func (w *world) next() (a relay.Arrival) {
 	w.Helper()
 	select {
 	case a = <-w.stored:
@@ -95,7 +96,7 @@ func (w *world) next() (a wake.Arrival) {
 func (w *world) say(text string) { w.api.Write(direct, "", slackapi.Typed(alice, text, false)) }
 
 // hear has Alice write a message with these fields, given as JSON, and returns its arrival.
-func (w *world) hear(fields string) wake.Arrival {
+func (w *world) hear(fields string) relay.Arrival {
 	w.Helper()
 	m := slackapi.Object{"user": alice}
 	must.Do(w, json.Unmarshal([]byte("{"+fields+"}"), &m))
@@ -210,7 +211,7 @@ func TestOnlyAFileThatSlackStillHasIsWaitedFor(t *testing.T) {
 
 func TestAReplyNamesThePostOrFileThatItsThreadBeganWith(t *testing.T) {
 	w := listen(t)
-	ids := must.Get(w.channel.Post(t.Context(), answer(toTeam, "news"), []wake.File{chattest.File("a.txt", "a")}))
+	ids := must.Get(w.channel.Post(t.Context(), relay.Parcel{Delivery: answer(toTeam, "news"), Files: []wake.File{chattest.File("a.txt", "a")}}))
 	w.stop()
 	for _, post := range w.api.Posts(2) {
 		reply := slackapi.Typed(bob, "why?", false)

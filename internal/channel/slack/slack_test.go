@@ -13,6 +13,7 @@ import (
 	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/channel/slack"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/chattest"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
@@ -115,7 +116,7 @@ func TestARequestWhoseBlocksAreRefusedGoesAsTextAndKeepsItsButtons(t *testing.T)
 	api.Refuse("chat.postMessage", "invalid_blocks")
 	d := answer(toAlice, "```\ncurl https://example.com > <!here>\n```")
 	d.Kind, d.Approval = "approval", 7
-	ids, err := slack.Service.New(config(api)).Post(t.Context(), d, nil)
+	ids, err := slack.Service.New(config(api)).Post(t.Context(), relay.Parcel{Delivery: d})
 	must.Do(t, err)
 	posts := api.Posts(2)
 	if p := posts[0]; len(ids) != 2 || p.Text != "curl https://example.com > <!here>" || p.Notifies || p.Unfurls || len(posts[1].Buttons) != 3 {
@@ -127,11 +128,11 @@ func TestAFaultOfSlacksIsTriedAgainAndAnEmptyFileIsNamed(t *testing.T) {
 	api := slackapi.Start(t)
 	c, files := slack.Service.New(config(api)), []wake.File{chattest.File("a.txt", "a"), chattest.File("empty.txt", "")}
 	api.Refuse("files.completeUploadExternal", "internal_error")
-	_, err := c.Post(t.Context(), answer(toAlice, "here"), files)
+	_, err := c.Post(t.Context(), relay.Parcel{Delivery: answer(toAlice, "here"), Files: files})
 	if said, _ := errors.AsType[*wake.DeliveryError](err); said == nil || said.Permanent {
 		t.Fatalf("got %v", err)
 	}
-	must.Get(c.Post(t.Context(), answer(toAlice, "here"), files))
+	must.Get(c.Post(t.Context(), relay.Parcel{Delivery: answer(toAlice, "here"), Files: files}))
 	posts := api.Posts(3)
 	expect.Equal(t, "the posts", []any{len(posts), posts[0].Text, posts[1].File}, []any{3, "here", "a"})
 	expect.Text(t, posts[2].Text, "empty.txt could not be sent")

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/channel/chat"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
 )
@@ -108,7 +109,7 @@ func (b *bot) refusal(method string, r response) error {
 	}
 	switch to := decimal(r.Parameters.MigrateTo); {
 	case to != "":
-		cause.moved, err.MovedTo = true, b.cfg.Address(chat.Place{Chat: to})
+		cause.moved, err.Err = true, &relay.MovedError{To: b.cfg.Address(chat.Place{Chat: to}), Err: cause}
 		cause.text += "; " + b.cfg.Moved(to)
 	case r.Code == http.StatusUnauthorized, r.Code == http.StatusNotFound:
 		cause.text += "; check the token in the variable that tokenEnv names against @BotFather"

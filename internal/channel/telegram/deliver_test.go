@@ -1,6 +1,7 @@
 package telegram_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/botapi"
 	"github.com/rouse/rouse/wake"
 )
@@ -244,7 +246,8 @@ func TestAGroupThatBecameASupergroupSaysWhereItWent(t *testing.T) {
 	api.Migrate(group, -1009)
 	d := answer("**hi**")
 	d.To = "telegram:-100"
-	if got := verdict(c.Deliver(t.Context(), d)); got.MovedTo != "telegram:-1009" || !got.Permanent {
+	got := verdict(c.Deliver(t.Context(), d))
+	if moved, ok := errors.AsType[*relay.MovedError](got.Err); !ok || moved.To != "telegram:-1009" || !got.Permanent {
 		t.Errorf("got %+v", got)
 	}
 	in := &inbox{}

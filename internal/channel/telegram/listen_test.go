@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/channel/chat"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/botapi"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/wake"
@@ -18,12 +19,12 @@ import (
 
 // inbox keeps all that it is given, repeats too, so that a test sees them.
 type inbox struct {
-	got     []wake.Arrival
+	got     []relay.Arrival
 	cursors map[string]string
-	before  func(wake.Arrival) error
+	before  func(relay.Arrival) error
 }
 
-func (in *inbox) Receive(_ context.Context, a wake.Arrival) error {
+func (in *inbox) Receive(_ context.Context, a relay.Arrival) error {
 	if in.before != nil {
 		if err := in.before(a); err != nil {
 			return err
@@ -82,7 +83,7 @@ const (
 	direct       = `"chat": {"id": 11, "type": "private"}, ` + fromOperator
 )
 
-func hear(t *testing.T, kind, fields string) wake.Arrival {
+func hear(t *testing.T, kind, fields string) relay.Arrival {
 	t.Helper()
 	c, api := start(t)
 	api.Push(kind, "{"+fields+"}")
@@ -261,7 +262,7 @@ func TestAMessageStaysWithTelegramUntilItIsStored(t *testing.T) {
 		for _, text := range []string{"one", "two", "three"} {
 			api.Say(operator, operator, text)
 		}
-		in := &inbox{before: func(a wake.Arrival) error {
+		in := &inbox{before: func(a relay.Arrival) error {
 			if a.Message.Body == "two" {
 				return failure
 			}
@@ -281,7 +282,7 @@ func TestAMessageThatIsRefusedForGoodHoldsUpNoOther(t *testing.T) {
 	api.Say(operator, operator, "bad")
 	api.Say(group, stranger, "never accepted")
 	api.Say(operator, operator, "good")
-	in := &inbox{before: func(a wake.Arrival) error {
+	in := &inbox{before: func(a relay.Arrival) error {
 		if a.Message.Body == "bad" || a.Message.Sender == "User 22" {
 			return refusal.Invalid.Errorf("not text")
 		}
@@ -328,11 +329,11 @@ func TestListeningEndsWithWhatToDo(t *testing.T) {
 
 // A slowInbox is still fetching the files of a message until fetched is closed.
 type slowInbox struct {
-	got     chan wake.Arrival
+	got     chan relay.Arrival
 	fetched chan struct{}
 }
 
-func (in slowInbox) Receive(ctx context.Context, a wake.Arrival) error {
+func (in slowInbox) Receive(ctx context.Context, a relay.Arrival) error {
 	if a.Message.Agent != "" {
 		in.got <- a
 	}
@@ -350,7 +351,7 @@ func (slowInbox) Cursor(context.Context, string) (string, error) { return "", ni
 
 func TestAGuestsSlowFileHoldsUpNoCommandOrButtonOfTheOperators(t *testing.T) {
 	c, api := start(t)
-	in := slowInbox{make(chan wake.Arrival, 100), make(chan struct{})}
+	in := slowInbox{make(chan relay.Arrival, 100), make(chan struct{})}
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	var listening sync.WaitGroup
 	defer listening.Wait()

@@ -12,6 +12,7 @@ import (
 	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/channel/telegram"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/botapi"
 	"github.com/rouse/rouse/internal/testkit/chattest"
 	"github.com/rouse/rouse/internal/testkit/must"
@@ -129,7 +130,7 @@ func TestNoErrorHoldsTheToken(t *testing.T) {
 			defer server.Close()
 			c := open(server.URL, botapi.Token)
 			bot := telegram.Service.Connect(config(server.URL, botapi.Token))
-			_, upload := c.Post(t.Context(), answer(""), []wake.File{chattest.File("a.txt", "a")})
+			_, upload := c.Post(t.Context(), relay.Parcel{Delivery: answer(""), Files: []wake.File{chattest.File("a.txt", "a")}})
 			for _, err := range []error{bot.Probe(t.Context()), c.Listen(t.Context(), &inbox{}, func() {}), c.Deliver(t.Context(), answer("hi")), upload} {
 				if err == nil {
 					t.Fatal("no error")

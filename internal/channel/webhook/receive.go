@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/channel"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/internal/text/words"
 	"github.com/rouse/rouse/wake"
@@ -70,13 +71,13 @@ func refuse(w http.ResponseWriter, err error) (reason string) {
 	return reason
 }
 
-func (h hook) receive(ctx context.Context, inbox wake.Inbox, header http.Header, body []byte) error {
+func (h hook) receive(ctx context.Context, inbox relay.Inbox, header http.Header, body []byte) error {
 	text, key, err := h.verify(header, body)
 	if err != nil {
 		return err
 	}
 	e := readEvent(header, text)
-	a := wake.Arrival{Dropped: h.Filter.whyNot(e), Message: wake.Message{
+	a := relay.Arrival{Dropped: h.Filter.whyNot(e), Message: wake.Message{
 		Agent: h.Agent, Source: wake.User, Channel: h.address(), Trust: h.Trust, SenderID: h.ID, Body: text, Key: key,
 	}}
 	if h.Scheme == GitHub && e.name == "ping" {

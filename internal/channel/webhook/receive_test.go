@@ -16,16 +16,17 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/channel/webhook"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
 )
 
-// inbox stores the first arrival with each key, as [wake.Inbox] promises.
+// inbox stores the first arrival with each key, as [relay.Inbox] promises.
 type inbox struct {
 	mu      sync.Mutex // guards refused, which many requests may add to at once
-	got     []wake.Arrival
+	got     []relay.Arrival
 	refused []string
 	err     error
 	handler http.ServeMux
@@ -39,7 +40,7 @@ func (in *inbox) Refuse(_ context.Context, _ string, at wake.Address, reason str
 	in.refused = append(in.refused, string(at)+" "+reason)
 }
 
-func (in *inbox) Receive(_ context.Context, a wake.Arrival) error {
+func (in *inbox) Receive(_ context.Context, a relay.Arrival) error {
 	for _, old := range in.got {
 		if a.Message.Key != "" && old.Message.Key == a.Message.Key {
 			return nil

@@ -177,7 +177,7 @@ func (c *Channel) Trust(at wake.Address, _ string) wake.Trust {
 // Brief implements [inbox.Briefer].
 func (c *Channel) Brief(at wake.Address) inbox.Brief { return c.hooks[at.Name()].Brief }
 
-// Silent implements [wake.Silencer]. A hook with no reply URL is silent.
+// Silent implements [relay.Silencer]. A hook with no reply URL is silent.
 func (c *Channel) Silent(to wake.Address) bool {
 	h, err := c.find(to)
 	return err == nil && h.ReplyURL.Reveal() == ""

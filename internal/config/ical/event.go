@@ -23,7 +23,7 @@ const outlookAllDay ics.ComponentProperty = "X-MICROSOFT-CDO-ALLDAYEVENT"
 type reader struct {
 	zone     *time.Location
 	replaced map[string][]ics.IANAProperty // by UID: the occurrences that another event stands in for
-	days     []wake.Dates
+	days     []wake.DateRange
 	rules    int
 }
 
@@ -75,7 +75,7 @@ func (r *reader) read(given *ics.VEvent) error {
 	}
 	for _, at := range starts {
 		if !except[wall.Date(at)] {
-			r.days = append(r.days, wake.Dates{First: wall.Time(at), Last: wall.Time(at + max(length-1, 0))})
+			r.days = append(r.days, wake.DateRange{First: wall.Time(at), Last: wall.Time(at + max(length-1, 0))})
 		}
 	}
 	if len(r.days) > calendar.MaxDates {

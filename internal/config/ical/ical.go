@@ -26,7 +26,7 @@ const (
 
 // Days returns the days that the events of a file touch. Times are read on the clocks of their
 // own zone, and those in UTC on the clocks of zone.
-func Days(text []byte, zone *time.Location) ([]wake.Dates, error) {
+func Days(text []byte, zone *time.Location) ([]wake.DateRange, error) {
 	events, err := parse(text)
 	if err != nil {
 		return nil, err

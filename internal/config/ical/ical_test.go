@@ -64,7 +64,7 @@ func TestDays(t *testing.T) {
 	for name, c := range exports {
 		days, err := ical.Days([]byte(c.text), berlin)
 		var got []string
-		slices.SortFunc(days, func(a, b wake.Dates) int { return a.First.Compare(b.First) })
+		slices.SortFunc(days, func(a, b wake.DateRange) int { return a.First.Compare(b.First) })
 		for i := range days {
 			got = append(got, strings.Join(slices.Compact([]string{days[i].First.Format("060102"), days[i].Last.Format("060102")}), ".."))
 		}

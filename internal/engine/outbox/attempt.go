@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/rules/answer"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/wake"
@@ -50,8 +51,8 @@ func (o *Outbox) deliver(held context.Context, d state.Delivery) error {
 		if err != nil && held.Err() != nil {
 			return o.Store.AbandonAttempt(context.WithoutCancel(held), d)
 		}
-		if said, ok := errors.AsType[*wake.DeliveryError](err); ok && said.MovedTo != "" {
-			if followed, err := o.Store.Move(held, d.To, said.MovedTo); followed || err != nil {
+		if moved, ok := errors.AsType[*relay.MovedError](err); ok {
+			if followed, err := o.Store.Move(held, d.To, moved.To); followed || err != nil {
 				return err
 			}
 		}
@@ -63,7 +64,7 @@ func (o *Outbox) deliver(held context.Context, d state.Delivery) error {
 }
 
 // Send makes one attempt, outside the store, after any that is in progress to the same address.
-// It returns the ids that a [wake.Poster] gave.
+// It returns the ids that a [relay.Poster] gave.
 func (o *Outbox) Send(ctx context.Context, d wake.Delivery, files ...wake.File) (posts []string, err error) {
 	channel, err := o.Channel(d.To)
 	if err != nil {
@@ -90,15 +91,20 @@ func (o *Outbox) Send(ctx context.Context, d wake.Delivery, files ...wake.File) 
 
 // hand gives a delivery to its channel.
 func (o *Outbox) hand(ctx context.Context, channel wake.Channel, d wake.Delivery, files []wake.File) (posts []string, err error) {
-	poster, ok := channel.(wake.Poster)
-	if !ok {
-		d.Text = answer.LeftOut(d.Text, "this channel carries no files", answer.Names(files)...)
-		return nil, channel.Deliver(ctx, d)
+	switch c := channel.(type) {
+	case relay.Poster:
+		shared, err := o.Shared(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		return c.Post(ctx, relay.Parcel{Delivery: d, Files: files, Shared: shared})
+	case wake.FileChannel:
+		if len(files) > 0 {
+			return nil, c.DeliverFiles(ctx, d, files)
+		}
 	}
-	if d.Shared, err = o.Shared(ctx, d); err != nil {
-		return nil, err
-	}
-	return poster.Post(ctx, d, files)
+	d.Text = answer.LeftOut(d.Text, "this channel carries no files", answer.Names(files)...)
+	return nil, channel.Deliver(ctx, d)
 }
 
 func (o *Outbox) acquire(ctx context.Context, to wake.Address) (release func(), err error) {

@@ -50,7 +50,7 @@ type Env struct {
 	RetryUntilStored func(ctx context.Context, what string, try func() error) error
 	// Channel returns what serves an address under the config of this moment.
 	Channel func(wake.Address) (wake.Channel, error)
-	// Shared returns [wake.Delivery.Shared].
+	// Shared returns [relay.Parcel.Shared].
 	Shared func(context.Context, wake.Delivery) (bool, error)
 }
 

@@ -40,7 +40,7 @@ func (c *calls) accept(request tools.Request, effect tools.Effect) {
 
 // openTools returns the turn's toolbox, which calls end once it has refused too many calls.
 func (r *Running) openTools(ctx context.Context, end func(), ask askFunc) (toolbox, error) {
-	runner, ok := r.claim.Agent.Runner.(wake.FolderRunner)
+	runner, ok := r.claim.Agent.Runner.(tools.FolderRunner)
 	if !ok {
 		return &inProcess{turn: r, ctx: ctx, end: end, ask: ask}, nil
 	}
@@ -147,7 +147,7 @@ func (p *inProcess) close() calls {
 	return p.made
 }
 
-// folder serves a [wake.FolderRunner].
+// folder serves a [tools.FolderRunner].
 type folder struct {
 	turn          *Running
 	dir           turndir.Dir

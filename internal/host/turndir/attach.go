@@ -39,13 +39,13 @@ func (d Dir) copyIn(a tools.Attach, readable tools.Readable) error {
 	if err != nil {
 		return err
 	}
-	size, err := io.Copy(to, io.LimitReader(from, wake.MaxFile+1))
+	size, err := io.Copy(to, io.LimitReader(from, wake.MaxFileSize+1))
 	switch err = errors.Join(err, to.Close()); {
 	case err != nil:
 		return err
 	case size == 0:
 		return tools.ErrEmptyFile
-	case size > wake.MaxFile:
+	case size > wake.MaxFileSize:
 		return inbox.ErrLargeFile
 	}
 	return os.Rename(d.path(draftFile), d.path(copyName(a.Slot)))
@@ -140,7 +140,7 @@ func (c *Copies) Files() (files []wake.File) {
 	for slot, f := range c.bySlot {
 		if f != nil {
 			files = append(files, wake.File{Name: c.paths[slot], Open: func(context.Context) (io.ReadCloser, error) {
-				return io.NopCloser(io.NewSectionReader(f, 0, wake.MaxFile+1)), nil
+				return io.NopCloser(io.NewSectionReader(f, 0, wake.MaxFileSize+1)), nil
 			}})
 		}
 	}

@@ -55,7 +55,7 @@ func TestAFileIsAttachedAsItWasAtTheLastCallForIt(t *testing.T) {
 	must.Do(t, d.attach(put(t, "a", "first")))
 	wantError(t, d.attach(put(t, "a", "")), "it is empty")
 
-	must.Do(t, os.Truncate(put(t, "large", "x"), wake.MaxFile+1))
+	must.Do(t, os.Truncate(put(t, "large", "x"), wake.MaxFileSize+1))
 	must.Do(t, syscall.Mkfifo("pipe", 0o600))
 	for path, says := range map[string]string{"large": "25 MiB", "pipe": "not a plain file", ".": "make an archive", "gone": "no such file"} {
 		wantError(t, d.attach(path), says)

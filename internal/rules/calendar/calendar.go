@@ -135,7 +135,7 @@ func (c *Calendar) Warning(end time.Time) string {
 }
 
 // merge sorts dates into runs that neither overlap nor touch.
-func merge(dates []wake.Dates) (merged runs, _ error) {
+func merge(dates []wake.DateRange) (merged runs, _ error) {
 	all := make(runs, len(dates))
 	for i, d := range dates {
 		last := cmp.Or(d.Last, d.First)

@@ -25,10 +25,10 @@ func build(closed uint8, add, remove []byte) (given wake.Calendar, open [520]boo
 	for n := range open {
 		open[n] = !slices.Contains(given.Closed, day(n).Weekday())
 	}
-	list := func(pairs []byte, to bool) (dates []wake.Dates) {
+	list := func(pairs []byte, to bool) (dates []wake.DateRange) {
 		for ; len(pairs) > 1; pairs = pairs[2:] {
 			first, last := int(pairs[0]), int(pairs[0])+int(pairs[1])
-			dates = append(dates, wake.Dates{First: day(first), Last: day(last)})
+			dates = append(dates, wake.DateRange{First: day(first), Last: day(last)})
 			for n := first; n <= last; n++ {
 				open[n] = to
 			}
@@ -73,11 +73,11 @@ func FuzzCalendar(f *testing.F) {
 func TestACalendarThatCannotWorkIsRefused(t *testing.T) {
 	for cause, given := range map[string]wake.Calendar{
 		"no weekday is open":    {Closed: []time.Weekday{0, 1, 2, 3, 4, 5, 6}},
-		"it removes all":        {Remove: []wake.Dates{{First: day(-9), Last: day(60 * 365)}}},
-		"ends before it starts": {Add: []wake.Dates{{First: day(2), Last: day(1)}}},
-		"a date is missing":     {Add: []wake.Dates{{}}},
+		"it removes all":        {Remove: []wake.DateRange{{First: day(-9), Last: day(60 * 365)}}},
+		"ends before it starts": {Add: []wake.DateRange{{First: day(2), Last: day(1)}}},
+		"a date is missing":     {Add: []wake.DateRange{{}}},
 		"7 is not a weekday":    {Closed: []time.Weekday{7}},
-		"the limit is 100000":   {Add: make([]wake.Dates, calendar.MaxDates+1)},
+		"the limit is 100000":   {Add: make([]wake.DateRange, calendar.MaxDates+1)},
 	} {
 		c, err := calendar.New("c", given)
 		if err == nil {

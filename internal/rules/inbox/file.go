@@ -28,18 +28,21 @@ func FileNames(files []File) []string {
 	return names
 }
 
+// MaxGuestBytes bounds the files that are kept from all of one agent's guests, and for them, at one time.
+const MaxGuestBytes = 1 << 30
+
 // The refusals of a file that is past a limit. Each completes "it was left out, since".
 var (
-	ErrLargeFile  = refusal.TooLarge.Errorf("it is larger than the limit of %s", words.Size(wake.MaxFile))
+	ErrLargeFile  = refusal.TooLarge.Errorf("it is larger than the limit of %s", words.Size(wake.MaxFileSize))
 	ErrManyFiles  = refusal.TooLarge.Errorf("at most %d files go with one message", wake.MaxFiles)
-	ErrGuestFiles = refusal.TooLarge.Errorf("the %s for guests' files is used up", words.Size(wake.MaxGuestFiles))
+	ErrGuestFiles = refusal.TooLarge.Errorf("the %s for guests' files is used up", words.Size(MaxGuestBytes))
 )
 
 // CheckGuestRoom refuses one more file for an agent whose guests have so many, of that size together.
 // Each counts for a little more than its size, so that tiny ones are bounded too.
 func CheckGuestRoom(files, size int64) error {
 	const overhead = 64 << 10
-	if size+files*overhead+wake.MaxFile > wake.MaxGuestFiles {
+	if size+files*overhead+wake.MaxFileSize > MaxGuestBytes {
 		return ErrGuestFiles
 	}
 	return nil

@@ -48,7 +48,7 @@ func FuzzAFilesNameStaysInItsFolder(f *testing.F) {
 }
 
 func TestGuestsAreBoundedByTheSizeAndTheNumberOfTheirFiles(t *testing.T) {
-	if inbox.CheckGuestRoom(30, 30*wake.MaxFile) != nil || inbox.CheckGuestRoom(40, 40*wake.MaxFile) == nil || inbox.CheckGuestRoom(20_000, 0) == nil {
+	if inbox.CheckGuestRoom(30, 30*wake.MaxFileSize) != nil || inbox.CheckGuestRoom(40, 40*wake.MaxFileSize) == nil || inbox.CheckGuestRoom(20_000, 0) == nil {
 		t.Error("want room after 30 of the largest files, and none after 40 of those or 20,000 empty ones")
 	}
 }

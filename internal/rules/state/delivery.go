@@ -88,7 +88,7 @@ type Attempt struct {
 	Err   error
 	Retry time.Duration // the wait before the next try; zero after a success, or to give up
 	Alert bool          // it has failed for long enough that the operator should know
-	Posts []string      // the ids that a [wake.Poster] gave
+	Posts []string      // the ids that a [relay.Poster] gave
 }
 
 // Attempted returns a delivery as it stands after an attempt. What is given up is kept, and goes to no other audience.

@@ -23,7 +23,15 @@ type Readable struct {
 	Folders  []string `json:"folders,omitempty"`  // else what lies in these, and is not hidden
 }
 
-// A FolderAttacher is a [wake.FolderRunner] whose agent is offered the tool attach.
+// A FolderRunner is a [wake.Runner] whose agent is another process, which calls rouse's
+// tools through a folder, with `rouse tool` or `rouse mcp`, and not through [wake.Turn.Call].
+type FolderRunner interface {
+	// TurnDir returns the folder for a context's turns, which no other context may share.
+	// The process must find it in the variable ROUSE_TURN_DIR.
+	TurnDir(wake.Conversation) string
+}
+
+// A FolderAttacher is a [FolderRunner] whose agent is offered the tool attach.
 type FolderAttacher interface {
 	Readable(wake.Conversation, wake.Grants) Readable
 }
@@ -31,7 +39,7 @@ type FolderAttacher interface {
 // attaches reports whether a turn gets the tool attach. With a runner in this process, a guest's turn
 // that can neither approve nor ask has no tool that opens files, and so does not get this one either.
 func attaches(r wake.Runner, byGuest bool, g wake.Grants) bool {
-	if _, byFolder := r.(wake.FolderRunner); byFolder {
+	if _, byFolder := r.(FolderRunner); byFolder {
 		_, can := r.(FolderAttacher)
 		return can
 	}
@@ -43,7 +51,7 @@ func attach() definition {
 	return definition{
 		name: "attach",
 		description: fmt.Sprintf("Send a file with your answer, such as a chart or a report. It is copied as it is now, so finish writing it first. "+
-			"An answer takes up to %d files of %s each.", wake.MaxFiles, words.Size(wake.MaxFile)),
+			"An answer takes up to %d files of %s each.", wake.MaxFiles, words.Size(wake.MaxFileSize)),
 		params:  []param{{name: "path", kind: "string", required: true, description: "The path of a file that you can read."}},
 		granted: func(g Grants) bool { return g.Attach },
 		check:   (*Session).attach,

@@ -61,8 +61,8 @@ func (g given) bounds(t testing.TB) trigger.Bounds {
 	if g.calendar || g.roll != "" {
 		b.Calendar, _ = calendar.New("work", wake.Calendar{
 			Closed: []time.Weekday{time.Saturday, time.Sunday},
-			Add:    []wake.Dates{{First: date(2027, 2, 20)}},
-			Remove: []wake.Dates{{First: date(2027, 12, 24), Last: date(2027, 12, 31)}},
+			Add:    []wake.DateRange{{First: date(2027, 2, 20)}},
+			Remove: []wake.DateRange{{First: date(2027, 12, 24), Last: date(2027, 12, 31)}},
 		})
 	}
 	return b
@@ -125,8 +125,8 @@ func TestACalendarAgreesWithMovingEachOccurrence(t *testing.T) {
 			days := wake.Calendar{Closed: []time.Weekday{time.Weekday(random.IntN(7)), time.Weekday(random.IntN(7))}}
 			for range 6 {
 				first := start.AddDate(0, 0, random.IntN(100))
-				days.Remove = append(days.Remove, wake.Dates{First: first, Last: first.AddDate(0, 0, random.IntN(6))})
-				days.Add = append(days.Add, wake.Dates{First: start.AddDate(0, 0, random.IntN(100))})
+				days.Remove = append(days.Remove, wake.DateRange{First: first, Last: first.AddDate(0, 0, random.IntN(6))})
+				days.Add = append(days.Add, wake.DateRange{First: start.AddDate(0, 0, random.IntN(100))})
 			}
 			plain := trigger.Bounds{Zone: time.UTC, Start: start}
 			for roll, step := range map[wake.Roll]int{"": 0, wake.RollNext: 1, wake.RollPrevious: -1} {
@@ -153,7 +153,7 @@ func TestACalendarAgreesWithMovingEachOccurrence(t *testing.T) {
 
 func isOpen(c wake.Calendar, at time.Time) bool {
 	day := at.Truncate(when.Day)
-	holds := func(d wake.Dates) bool { return !day.Before(d.First) && !day.After(cmp.Or(d.Last, d.First)) }
+	holds := func(d wake.DateRange) bool { return !day.Before(d.First) && !day.After(cmp.Or(d.Last, d.First)) }
 	return slices.ContainsFunc(c.Add, holds) || !slices.Contains(c.Closed, at.Weekday()) && !slices.ContainsFunc(c.Remove, holds)
 }
 

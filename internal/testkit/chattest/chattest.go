@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/channel/chat"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
 )
@@ -160,19 +161,19 @@ func (w *world) start() {
 }
 
 // next returns the next arrival that the inbox has stored.
-func (w *world) next() wake.Arrival {
+func (w *world) next() relay.Arrival {
 	w.Helper()
 	select {
 	case a := <-w.inbox.stored:
 		return a
 	case <-time.After(patience):
 		w.Fatal("nothing has arrived")
-		return wake.Arrival{}
+		return relay.Arrival{}
 	}
 }
 
 // hear has a message written, and returns the next arrival.
-func (w *world) hear(m Message) wake.Arrival {
+func (w *world) hear(m Message) relay.Arrival {
 	w.Helper()
 	w.StandIn.Write(m)
 	return w.next()
@@ -202,8 +203,13 @@ func idLetter(r rune) rune { return 'a' + r%26 }
 // post delivers, and returns the posts that this has made. The channel must have given the id of each.
 func (w *world) post(d wake.Delivery, files ...wake.File) []Post {
 	w.Helper()
+	return w.postParcel(relay.Parcel{Delivery: d, Files: files})
+}
+
+func (w *world) postParcel(d relay.Parcel) []Post {
+	w.Helper()
 	before := len(w.StandIn.Posts(0))
-	ids, err := w.channel.Post(w.Context(), d, files)
+	ids, err := w.channel.Post(w.Context(), d)
 	posts := w.StandIn.Posts(before)[before:]
 	if err != nil || len(ids) != len(posts) || len(ids) == 0 {
 		w.Fatalf("got the ids %q for %d posts, and %v", ids, len(posts), err)
@@ -223,9 +229,9 @@ func verdict(err error) wake.DeliveryError {
 	return wake.DeliveryError{}
 }
 
-// An inbox keeps the promises of [wake.Inbox], in memory.
+// An inbox keeps the promises of [relay.Inbox], in memory.
 type inbox struct {
-	stored chan wake.Arrival
+	stored chan relay.Arrival
 
 	mu      sync.Mutex
 	seen    map[string]bool
@@ -236,12 +242,12 @@ type inbox struct {
 }
 
 func newInbox() *inbox {
-	return &inbox{stored: make(chan wake.Arrival, 1000), seen: map[string]bool{}, cursors: map[string]string{}}
+	return &inbox{stored: make(chan relay.Arrival, 1000), seen: map[string]bool{}, cursors: map[string]string{}}
 }
 
 var errStore = errors.New("the store has failed")
 
-func (in *inbox) Receive(_ context.Context, a wake.Arrival) error {
+func (in *inbox) Receive(_ context.Context, a relay.Arrival) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	m := a.Message

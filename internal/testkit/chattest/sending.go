@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/channel/chat"
+	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/wake"
@@ -45,7 +46,7 @@ func aLongAnswerGoesOn(w *world) {
 	}
 	d := w.answer(w.direct, strings.Join(lines, "\n"))
 	w.StandIn.Limit(1, 12*time.Second)
-	ids, err := w.channel.Post(w.Context(), d, nil)
+	ids, err := w.channel.Post(w.Context(), relay.Parcel{Delivery: d})
 	if said := verdict(err); len(ids) != 1 || said.RetryAfter != 12*time.Second || said.Permanent {
 		w.Fatalf("got %q and %v, want one id and a wait of 12s", ids, err)
 	}
@@ -66,10 +67,10 @@ func anAnswerMentionsNobody(w *world) {
 
 func aSharedChatHasBylines(w *world) {
 	own, shared, other := w.answer(w.group, "one"), w.answer(w.group, "two"), w.answer(w.group, "three")
-	own.Job, shared.Shared = "Nightly", true
+	own.Job = "Nightly"
 	other.Agent, other.Job = "coder", "Review `it` @everyone"
 	expect.Equal(w, "alone", w.post(own)[0].Text, "one")
-	expect.Text(w, w.post(shared)[0].Text, "team", "two")
+	expect.Text(w, w.postParcel(relay.Parcel{Delivery: shared, Shared: true})[0].Text, "team", "two")
 	p := w.post(other)[0]
 	if expect.Text(w, p.Text, "coder · Review", "three"); p.Notifies {
 		w.Errorf("%q notifies somebody", p.Text)
@@ -91,7 +92,7 @@ func aChatThatIsGoneFailsForGood(w *world) {
 	must.Do(w, adapter.Probe(w.Context()))
 	w.StandIn.Remove(w.Group)
 	for _, to := range []chat.Place{w.group, {Chat: w.Unlisted}} {
-		if _, err := w.channel.Post(w.Context(), w.answer(to, "hi"), []wake.File{File("a.txt", "a")}); !verdict(err).Permanent {
+		if _, err := w.channel.Post(w.Context(), relay.Parcel{Delivery: w.answer(to, "hi"), Files: []wake.File{File("a.txt", "a")}}); !verdict(err).Permanent {
 			w.Errorf("%v: got %v, which would be tried again", to, err)
 		}
 	}
