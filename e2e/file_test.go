@@ -59,7 +59,9 @@ func TestFilesGoBothWaysThroughAKill(t *testing.T) {
 		expect.Equal(t, "the saved paths", r.Run("files", turn, "--save", "."), "Q3 figures-2.csv\nlarge-2.bin")
 		expect.Equal(t, "the large file is whole", string(readFile(t, filepath.Join(r.Dir, "large-2.bin"))) == strings.ToUpper(large), true)
 
-		mentions(t, r.Try("send", "demo", "--file", "Q3 figures.csv", "--save", "out").Stderr, "Saved out/Q3 figures.csv.")
+		sent := r.Try("send", "demo", "--file", "Q3 figures.csv", "--wait")
+		mentions(t, sent.Stderr, "With the answer: Q3 figures.csv (7 bytes)")
+		r.Run("files", regexp.MustCompile(`rouse files (\d+) --save`).FindStringSubmatch(sent.Stderr)[1], "--save", "out")
 		expect.Equal(t, "the saved file", string(readFile(t, filepath.Join(r.Dir, "out/Q3 figures.csv"))), "ONE,TWO")
 
 		must.Do(t, os.Truncate(r.Write("huge", ""), wake.MaxFileSize+1))
@@ -127,7 +129,9 @@ func (d *desk) send(t *testing.T, calls func(paths []string) []model.Response, f
 	d.calls, d.made = calls, 0
 	d.mu.Unlock()
 	dir := t.TempDir()
-	for _, f := range printed[api.Turn](t, d.Rig, append([]string{"send", "demo", "Look.", "--save", dir}, flags...)...).Files {
+	turn := printed[api.Turn](t, d.Rig, append([]string{"send", "demo", "Look.", "--wait"}, flags...)...)
+	d.Run("files", fmt.Sprint(turn.ID), "--save", dir)
+	for _, f := range turn.Files {
 		attached += string(readFile(t, filepath.Join(dir, f.Name)))
 	}
 	d.mu.Lock()

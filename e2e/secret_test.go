@@ -250,9 +250,6 @@ func (w watcher) names() map[string][]string {
 			add("/v1/files/", f.ID)
 		}
 	}
-	for _, a := range printed[[]api.Approval](w.t, w.Rig, "approvals") {
-		add("/v1/approvals/", a.ID)
-	}
 	for _, s := range printed[[]api.Schedule](w.t, w.Rig, "schedules") {
 		add("/v1/schedules/", s.ID)
 	}

@@ -15,8 +15,8 @@ type Agent struct {
 
 	Approvals []int64 `json:"approvals,omitempty" doc:"The ids of its requests that wait for the operator."`
 
-	Hold    *Hold         `json:"hold,omitempty"`
-	Holds   []Held        `json:"holds,omitempty" nullable:"false" doc:"The held messages, by cause. The first goes on first."`
+	Hold    *Hold         `json:"hold,omitempty" doc:"Set while it can start no turn at all, as at a provider's limit. Resuming the agent ends it."`
+	Holds   []Hold        `json:"holds,omitempty" nullable:"false" doc:"The other holds, which keep only some of its messages waiting. The first ends first."`
 	Turn    *RunningTurn  `json:"turn,omitempty" doc:"The oldest of its turns."`
 	Turns   []RunningTurn `json:"turns,omitempty" doc:"All the turns that it is in, oldest first."`
 	Workers []Worker      `json:"workers" nullable:"false"`
@@ -24,25 +24,13 @@ type Agent struct {
 	Limits  Spend         `json:"limits" doc:"The daily limits; zero for none."`
 }
 
-// A Hold keeps an agent from starting any turn, until its time or until the agent is resumed.
+// A Hold is one cause for which an agent's messages wait.
 type Hold struct {
-	Kind    string `json:"kind" doc:"Such as provider, for a provider's limit."`
-	Until   Time   `json:"until"`
-	Probing bool   `json:"probing" doc:"Its end is not known, so until is when one turn tries again."`
-	Account string `json:"account,omitempty" doc:"The account whose agents are held together."`
-	Reason  string `json:"reason"`
-}
-
-// Held is the messages of an agent that wait for one cause.
-type Held struct {
-	Count        int     `json:"count"`
-	Kind         string  `json:"kind" doc:"Such as quiet, limit or provider."`
-	Until        Time    `json:"until" doc:"When the first is looked at again."`
-	Limit        string  `json:"limit,omitempty" doc:"The key of the limit that is reached, such as turnsPerDay."`
-	Max          float64 `json:"max,omitempty" doc:"Its value."`
-	Schedule     string  `json:"schedule,omitempty" doc:"Its id, if the limit is a schedule's own."`
-	Conversation string  `json:"conversation,omitempty" doc:"Set if the limit is on its guests."`
-	Reason       string  `json:"reason"`
+	Kind     string `json:"kind" doc:"Such as quiet, limit or provider."`
+	Count    int    `json:"count" doc:"How many messages wait for it."`
+	Until    Time   `json:"until" doc:"When the first of them is tried again."`
+	Schedule string `json:"schedule,omitempty" doc:"The id of the schedule, if the limit is that schedule's own."`
+	Reason   string `json:"reason"`
 }
 
 // A RunningTurn is a turn that an agent is in.

@@ -10,7 +10,6 @@ type Approval struct {
 	Job          string `json:"job,omitempty" doc:"The id of the schedule that began the turn or its chain."`
 	Conversation string `json:"conversation"`
 	Trust        string `json:"trust" enum:"operator,participant,public" doc:"Of the least trusted person who began the turn or its chain."`
-	Channel      string `json:"channel,omitempty" doc:"Where it was sent."`
 	State        string `json:"state" enum:"open,approved,denied,expired,abandoned" doc:"An abandoned one's turn has ended, or no longer wants the call."`
 	Always       bool   `json:"always" doc:"It also approves each later time that its job, or else its conversation, makes this exact call."`
 	AskedAt      Time   `json:"askedAt"`

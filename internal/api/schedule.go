@@ -140,10 +140,9 @@ type Export struct {
 
 // A JobFile is a list of schedules for an agent's include.
 type JobFile struct {
-	Agent     string   `json:"agent"`
-	Schedules int      `json:"schedules"`
-	Text      string   `json:"text" doc:"YAML."`
-	Notes     []string `json:"notes" nullable:"false" doc:"What the file cannot carry."`
+	Agent string   `json:"agent"`
+	Text  string   `json:"text" doc:"YAML."`
+	Notes []string `json:"notes" nullable:"false" doc:"What the file cannot carry."`
 }
 
 // Fired is what came of making a schedule due.

@@ -18,8 +18,3 @@ type Tree struct {
 	InUse   bool `json:"inUse" doc:"Its run has a turn, a worker or something booked."`
 	Removed bool `json:"removed,omitempty" doc:"This request has pruned it."`
 }
-
-// Trees are those on the daemon's own machine.
-type Trees struct {
-	Trees []Tree `json:"trees" nullable:"false"`
-}

@@ -48,7 +48,7 @@ type Transcript struct {
 	Ended bool   `json:"ended" doc:"No step will follow."`
 }
 
-// A Step is one entry of a transcript.
+// A Step is one entry of a transcript. Where its input or text was cut, a mark in it says so.
 type Step struct {
 	Kind   string `json:"kind" enum:"text,call,result,steer,notice" doc:"A text is the next piece of what the agent says."`
 	Time   Time   `json:"time"`
@@ -57,14 +57,13 @@ type Step struct {
 	Input  string `json:"input,omitempty" doc:"Of a call."`
 	Text   string `json:"text,omitempty" doc:"Of any other step."`
 	Failed bool   `json:"failed,omitempty" doc:"The tool has reported an error."`
-	Cut    int    `json:"cut,omitempty" doc:"How many bytes are left out of the input or the text, which says where."`
 }
 
 // AppendSteps is append that makes one step of the pieces in which a text was stored.
 func AppendSteps(joined []Step, steps ...Step) []Step {
 	for _, s := range steps {
 		if last := len(joined) - 1; last >= 0 && s.Kind == "text" && joined[last].Kind == "text" {
-			joined[last].Text, joined[last].Cut = joined[last].Text+s.Text, joined[last].Cut+s.Cut
+			joined[last].Text += s.Text
 		} else {
 			joined = append(joined, s)
 		}

@@ -55,9 +55,7 @@ func agentNotes(agent api.Agent) string {
 		fmt.Fprintf(&notes, "\n%s: %s. `rouse resume %[1]s` ends the wait.", agent.ID, agent.Hold.Reason)
 	}
 	for _, h := range agent.Holds {
-		if agent.Hold == nil || h.Kind != agent.Hold.Kind {
-			fmt.Fprintf(&notes, "\n%s has %s waiting: %s.", agent.ID, words.Count(h.Count, "message"), h.Reason)
-		}
+		fmt.Fprintf(&notes, "\n%s has %s waiting: %s.", agent.ID, words.Count(h.Count, "message"), h.Reason)
 	}
 	for _, t := range agent.Turns {
 		if len(agent.Turns) > 1 {

@@ -46,7 +46,7 @@ func (a *app) filesCommand() *cobra.Command {
 			return a.show(append([]api.File{}, turn.Files...), cmp.Or(strings.Join(lines, "\n"), fmt.Sprintf("The answer of turn %d has no files.", id)))
 		}),
 	}
-	cmd.Flags().StringVar(&dir, "save", "", "save them in the folder `DIR`, and print their paths; nothing there is overwritten")
+	cmd.Flags().StringVar(&dir, "save", "", "save them in this `FOLDER`, and print their paths; nothing there is overwritten")
 	return cmd
 }
 
@@ -119,20 +119,4 @@ func sendFiles(ctx context.Context, c *client.Client, agent string, m api.Send, 
 		uploads = append(uploads, client.Upload{Name: inbox.FileName(path), Content: f})
 	}
 	return c.SendFiles(ctx, agent, m, uploads)
-}
-
-// offerFiles saves an answer's files in dir, if one is given, and else says how to.
-func (a *app) offerFiles(ctx context.Context, c *client.Client, turn api.Turn, dir string) error {
-	switch {
-	case len(turn.Files) == 0:
-	case dir == "":
-		a.note("With the answer: %s. `rouse files %d --save DIR` saves that.", strings.Join(api.Each(turn.Files, fileText), ", "), turn.ID)
-	default:
-		paths, err := saveFiles(ctx, c, turn.Files, dir)
-		if err != nil {
-			return fmt.Errorf("%w; `rouse files %d --save DIR` tries again", err, turn.ID)
-		}
-		a.note("Saved %s.", strings.Join(paths, ", "))
-	}
-	return nil
 }

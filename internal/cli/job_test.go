@@ -90,7 +90,7 @@ func TestATitleOutlastsItsScheduleWhoseFollowersAreNotExported(t *testing.T) {
 		expect.Text(t, r.Run(command...), "demo/draft “The draft”")
 	}
 	file := parse[api.Export](t, r.Run("export", "--json")).Files[0]
-	expect.Equal(t, "the schedules exported", file.Schedules, 0)
+	wantMatch(t, file.Text, `(?m)^\[\]$`)
 	expect.Text(t, strings.Join(file.Notes, "\n"), "demo/tell: It comes after demo/draft, which is over")
 }
 

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,7 +17,6 @@ func (a *app) sendCommand() *cobra.Command {
 	var m api.Send
 	var wait bool
 	var files []string
-	var saveIn string
 	cmd := &cobra.Command{
 		Use:   "send AGENT TEXT",
 		Short: "Put a message in an agent's inbox",
@@ -41,8 +40,8 @@ func (a *app) sendCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case wait || saveIn != "":
-			return a.awaitAnswer(ctx, c, sent, saveIn)
+		case wait:
+			return a.awaitAnswer(ctx, c, sent)
 		}
 		return a.show(sent, fmt.Sprintf("Message %d is in the inbox of %s.", sent.ID, sent.Agent))
 	})
@@ -51,7 +50,6 @@ func (a *app) sendCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&m.Steer, "steer", false, "enter the running turn of its conversation, if the runner can take it")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the answer, and print it")
 	cmd.Flags().StringArrayVar(&files, "file", nil, "send the file at `PATH` with it; give it once for each file")
-	cmd.Flags().StringVar(&saveIn, "save", "", "like --wait, and save the answer's files in the folder `DIR`")
 	cmd.MarkFlagsMutuallyExclusive("file", "steer")
 	return cmd
 }
@@ -59,7 +57,7 @@ func (a *app) sendCommand() *cobra.Command {
 // faultCheckAfter is how long a message may stand still before the daemon is asked for its health.
 const faultCheckAfter = 2 * time.Second
 
-func (a *app) awaitAnswer(ctx context.Context, c *client.Client, m api.Message, saveIn string) error {
+func (a *app) awaitAnswer(ctx context.Context, c *client.Client, m api.Message) error {
 	defer a.mentionApprovals(ctx, c, m.Agent)()
 	for !m.Ended() {
 		a.explainWait(ctx, c, m)
@@ -86,8 +84,10 @@ func (a *app) awaitAnswer(ctx context.Context, c *client.Client, m api.Message, 
 		return a.show(turn.Turn, "")
 	case turn.Answer == "" && len(turn.Files) == 0 && !a.json:
 		a.note("%s had nothing to add (turn %d).", turn.Agent, turn.ID)
+	case len(turn.Files) > 0:
+		defer a.note("With the answer: %s. `rouse files %d --save FOLDER` saves that.", strings.Join(api.Each(turn.Files, fileText), ", "), turn.ID)
 	}
-	return errors.Join(a.show(turn.Turn, turn.Answer), a.offerFiles(ctx, c, turn.Turn, saveIn))
+	return a.show(turn.Turn, turn.Answer)
 }
 
 // explainWait says why a wait will be long, where that is known.

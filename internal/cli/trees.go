@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -14,30 +13,25 @@ import (
 
 func (a *app) treesCommand() *cobra.Command {
 	var prune bool
-	var olderThan string
 	cmd := &cobra.Command{
 		Use:   "trees [AGENT]",
 		Short: "List or prune the working trees that jobs have kept",
 		Long: "List the working trees of the runs that had a worktree and changed something. --prune removes\n" +
 			"those that are not in use and hold no unsaved work. Their branches stay in your repository.",
-		Example:           "  rouse trees\n  rouse trees coder --prune --older-than 7d",
+		Example:           "  rouse trees\n  rouse trees coder --prune",
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.complete(agentIDs),
 	}
 	cmd.RunE = a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-		if olderThan != "" && !prune {
-			return usageError(cmd, errors.New("--older-than needs --prune"))
-		}
 		now, err := daemonNow(ctx, c)
 		if err != nil {
 			return err
 		}
-		var trees []api.Tree
+		list := c.Trees
 		if prune {
-			trees, err = c.PruneTrees(ctx, optional(args), olderThan)
-		} else {
-			trees, err = c.Trees(ctx, optional(args))
+			list = c.PruneTrees
 		}
+		trees, err := list(ctx, optional(args))
 		switch {
 		case err != nil:
 			return err
@@ -51,7 +45,6 @@ func (a *app) treesCommand() *cobra.Command {
 		return a.show(trees, display.Table(rows))
 	})
 	cmd.Flags().BoolVar(&prune, "prune", false, "remove each tree that is not in use and holds no unsaved work")
-	cmd.Flags().StringVar(&olderThan, "older-than", "", "prune only those that have not been used for this `DELAY`")
 	return cmd
 }
 

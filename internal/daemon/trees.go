@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
@@ -65,8 +64,8 @@ func (d *Daemon) Trees(ctx context.Context, agent string) ([]api.Tree, error) {
 }
 
 // PruneTrees implements [server.Daemon].
-func (d *Daemon) PruneTrees(ctx context.Context, agent string, before time.Time) ([]api.Tree, error) {
-	return d.eachTree(ctx, agent, func(f worktree.Folder, booked []string) ([]worktree.Kept, error) { return f.Prune(ctx, booked, before) })
+func (d *Daemon) PruneTrees(ctx context.Context, agent string) ([]api.Tree, error) {
+	return d.eachTree(ctx, agent, func(f worktree.Folder, booked []string) ([]worktree.Kept, error) { return f.Prune(ctx, booked) })
 }
 
 func (d *Daemon) eachTree(ctx context.Context, only string, list func(f worktree.Folder, booked []string) ([]worktree.Kept, error)) ([]api.Tree, error) {

@@ -26,15 +26,20 @@ func (s *server) agent(a history.AgentStatus) api.Agent {
 	agent := api.Agent{
 		ID: a.ID, TimeZone: a.TimeZone, State: a.State(), Paused: a.Paused, PausedUntil: instant(a.ResumeAt), Queued: a.Queued, Held: a.Held, Failed: a.Failed,
 		NextAt: instant(a.NextAt), RetryAt: instant(a.RetryAt), Today: api.Spend(a.Today),
-		Limits: dailyLimits(limits), Approvals: a.Approvals, Holds: api.Each(a.Holds, held),
+		Limits: dailyLimits(limits), Approvals: a.Approvals,
 		Workers: api.Each(a.Workers, func(w state.Worker) api.Worker {
 			return api.Worker{
 				Name: w.Name, Command: s.engine.Scrub(w.Command), Conversation: w.Conversation, StartedAt: instant(w.StartedAt),
 			}
 		}),
 	}
-	if h := a.Hold; h.Kind != "" {
-		agent.Hold = &api.Hold{Kind: string(h.Kind), Until: instant(h.Until.Time()), Probing: h.Probing, Account: h.Account, Reason: event.Words(h)}
+	if a.Hold.Kind != "" {
+		agent.Hold = new(hold(a.Hold, a.Queued))
+	}
+	for _, held := range a.Holds {
+		if held.Hold.Kind != a.Hold.Kind {
+			agent.Holds = append(agent.Holds, hold(held.Hold, held.Count))
+		}
 	}
 	for _, t := range a.Turns {
 		agent.Turns = append(agent.Turns, api.RunningTurn{ID: t.Turn, Conversation: t.Conversation, Fresh: t.Context != t.Conversation, StartedAt: instant(t.StartedAt)})
@@ -45,12 +50,8 @@ func (s *server) agent(a history.AgentStatus) api.Agent {
 	return agent
 }
 
-func held(waiting history.Held) api.Held {
-	h := waiting.Hold
-	return api.Held{
-		Count: waiting.Count, Kind: string(h.Kind), Until: instant(h.Until.Time()), Reason: event.Words(h),
-		Limit: h.Limit, Max: h.Max, Schedule: h.Schedule, Conversation: h.Conversation,
-	}
+func hold(h event.Hold, waiting int) api.Hold {
+	return api.Hold{Kind: string(h.Kind), Count: waiting, Until: instant(h.Until.Time()), Schedule: h.Schedule, Reason: event.Words(h)}
 }
 
 // checkRuns refuses to give work to an agent that has left the config, since nothing would come of it.

@@ -17,7 +17,7 @@ type ApprovalPath struct {
 func (s *server) approval(r approval.Request) api.Approval {
 	return api.Approval{
 		ID: r.ID, Agent: r.Agent, Tool: r.Tool, Input: s.engine.Scrub(r.Input), Turn: r.Turn, Job: r.Job, Conversation: r.Conversation,
-		Trust: string(r.Asker), Channel: string(r.SentTo), State: string(r.Verdict), Always: r.Always,
+		Trust: string(r.Asker), State: string(r.Verdict), Always: r.Always,
 		AskedAt: instant(r.AskedAt), ExpiresAt: instant(r.ExpiresAt),
 	}
 }
@@ -37,13 +37,7 @@ func (s *server) approvalRoutes() {
 			return api.Page[api.Approval]{Items: api.Each(found, s.approval)}, err
 		})
 
-	handle(s, route{"getApproval", http.MethodGet, "/v1/approvals/{id}", "Get a request for approval, open or not"},
-		func(ctx context.Context, in *ApprovalPath) (api.Approval, error) {
-			r, err := s.engine.History().Approval(ctx, in.ID)
-			return s.approval(r), err
-		})
-
-	handle(s, route{"approve", http.MethodPost, "/v1/approvals/{id}/approve", "Allow a call that waits"},
+	handle(s, route{"approveCall", http.MethodPost, "/v1/approvals/{id}/approve", "Allow a call that waits"},
 		func(ctx context.Context, in *struct {
 			ApprovalPath
 			Body api.Approve `required:"false"`
@@ -53,7 +47,7 @@ func (s *server) approvalRoutes() {
 			return s.approval(r), err
 		})
 
-	handle(s, route{"deny", http.MethodPost, "/v1/approvals/{id}/deny", "Refuse a call that waits"},
+	handle(s, route{"denyCall", http.MethodPost, "/v1/approvals/{id}/deny", "Refuse a call that waits"},
 		func(ctx context.Context, in *ApprovalPath) (api.Approval, error) {
 			r, err := s.engine.Decide(ctx, wake.Decision{Approval: in.ID})
 			return s.approval(r), err

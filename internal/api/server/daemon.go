@@ -82,7 +82,7 @@ func (s *server) daemonRoutes() {
 			return api.Stranded{Schedules: api.Each(found, schedule.Stranded.ID)}, err
 		}
 	}
-	handle(s, route{"getStranded", http.MethodGet, "/v1/resync", "List the schedules that wait too long, because the clock was ahead"},
+	handle(s, route{"listStranded", http.MethodGet, "/v1/resync", "List the schedules that wait too long, because the clock was ahead"},
 		stranded(func(ctx context.Context) ([]schedule.Stranded, error) { return s.engine.History().Stranded(ctx) }))
 	handle(s, route{"resync", http.MethodPost, "/v1/resync", "Take the present clock to be right, and mend those schedules"}, stranded(s.engine.Resync))
 

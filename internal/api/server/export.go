@@ -83,7 +83,7 @@ func (s *server) jobFile(ctx context.Context, agent string, schedules []schedule
 	if len(file.Jobs) > jobfile.MaxJobs || len(text) > jobfile.MaxSize {
 		notes = append(notes, fmt.Sprintf("%s: A job file has at most %d schedules and %d MiB, so split this one.", agent, jobfile.MaxJobs, jobfile.MaxSize>>20))
 	}
-	return api.JobFile{Agent: agent, Schedules: len(file.Jobs), Text: string(text), Notes: notes}, err
+	return api.JobFile{Agent: agent, Text: string(text), Notes: notes}, err
 }
 
 // whyIdle says why a schedule will not fire again, or returns "". A config would refuse a follower whose leader it lacks.

@@ -77,7 +77,7 @@ func (s *server) transcriptRoute() {
 }
 
 func step(s transcript.Step) api.Step {
-	wire := api.Step{Kind: s.Kind.String(), Call: s.Call, Tool: s.Tool, Text: s.Text, Failed: s.Failed, Cut: s.Cut}
+	wire := api.Step{Kind: s.Kind.String(), Call: s.Call, Tool: s.Tool, Text: s.Text, Failed: s.Failed}
 	if s.Kind == transcript.Call {
 		wire.Input, wire.Text = s.Text, ""
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -35,9 +34,10 @@ type Daemon interface {
 	CheckLimits(agent string, l wake.Limits) error
 	// CheckOverrides refuses a model or a workdir that an agent's job cannot have.
 	CheckOverrides(agent string, o wake.Overrides) error
-	// Trees lists the working trees of an agent, or of all for "". PruneTrees also removes those that can go, and were last used before a time.
+	// Trees lists the working trees of an agent, or of all for "".
 	Trees(ctx context.Context, agent string) ([]api.Tree, error)
-	PruneTrees(ctx context.Context, agent string, before time.Time) ([]api.Tree, error)
+	// PruneTrees is like Trees, and removes those that are not in use and hold no unsaved work.
+	PruneTrees(ctx context.Context, agent string) ([]api.Tree, error)
 	// Source returns where the config declares the schedule with an id, or nil.
 	Source(schedule string) *api.Source
 	// Format reads an answer as Markdown.
@@ -133,6 +133,11 @@ func (s *server) problem(err error) error {
 		return huma.NewError(statusOf[refused.Kind], detail)
 	}
 	return huma.NewError(statusOf[refused.Kind], detail, &huma.ErrorDetail{Location: refused.Field, Message: s.engine.Scrub(refused.Error())})
+}
+
+// AgentQuery narrows a list to one agent.
+type AgentQuery struct {
+	Agent string `query:"agent" doc:"Only this agent's."`
 }
 
 // agentFilter returns the id of the agent that a list is narrowed to, or "" for all.

@@ -72,9 +72,7 @@ func holds(a api.Agent) (texts []string) {
 		texts = append(texts, dotted(a.Hold.Reason, "/resume ends the wait"))
 	}
 	for _, h := range a.Holds {
-		if a.Hold == nil || h.Kind != a.Hold.Kind {
-			texts = append(texts, dotted(fmt.Sprint(h.Count, " held"), h.Reason))
-		}
+		texts = append(texts, dotted(fmt.Sprint(h.Count, " held"), h.Reason))
 	}
 	if len(texts) > maxOfAKind {
 		texts = append(texts[:maxOfAKind-1], "`rouse ls` names "+words.Count(len(texts)-maxOfAKind+1, "more hold"))

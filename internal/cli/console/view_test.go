@@ -44,7 +44,7 @@ func filledWith(text string, agents int) snapshot {
 	for i := range agents {
 		s.agents = append(s.agents, api.Agent{
 			ID: fmt.Sprint("agent-", i), NextAt: now, Turn: &api.RunningTurn{Conversation: text, StartedAt: now},
-			Turns: []api.RunningTurn{{ID: 1, Conversation: text}, {ID: 2}}, Hold: &api.Hold{Reason: text}, Holds: []api.Held{{Kind: "limit", Reason: text}},
+			Turns: []api.RunningTurn{{ID: 1, Conversation: text}, {ID: 2}}, Hold: &api.Hold{Reason: text}, Holds: []api.Hold{{Kind: "limit", Reason: text}},
 			Workers: []api.Worker{{Name: text, Command: text, StartedAt: now}},
 		})
 	}

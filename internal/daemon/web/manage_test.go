@@ -209,9 +209,7 @@ func TestAMessageIsSentAndItsCallApprovedFromThePage(t *testing.T) {
 	b.until(`window.atFirst === "none"`) // so that it takes no click that was already on its way
 	b.click(`#attention [data-key="approval 3"] button`, "Approve")
 	b.sees("#attention", "Nothing needs your attention")
-	if got := get[api.Approval](s, "/v1/approvals/3"); got.State != "approved" || got.Always {
-		t.Errorf("the request is %+v", got)
-	}
+	s.Await("approval", "request 3 was approved: ") // and not for always
 }
 
 func TestACallIsShownWholeAndInTheOrderInWhichItRuns(t *testing.T) {

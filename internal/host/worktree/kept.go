@@ -82,12 +82,12 @@ func (f Folder) List(booked []string) []Kept {
 	return f.each(booked, func(*Kept, *record) {})
 }
 
-// Prune is [Folder.List], and removes each tree that was last used before a time, is not in use and holds no unsaved work.
+// Prune is [Folder.List], and removes each tree that is not in use and holds no unsaved work.
 // It looks into each of them again first. The branches stay.
-func (f Folder) Prune(ctx context.Context, booked []string, before time.Time) ([]Kept, error) {
+func (f Folder) Prune(ctx context.Context, booked []string) ([]Kept, error) {
 	var err error
 	all := f.each(booked, func(k *Kept, r *record) {
-		if k.InUse || k.UsedAt.After(before) {
+		if k.InUse {
 			return
 		}
 		if unsaved := f.save(ctx, r, false); unsaved == nil && r.Unsaved == "" {

@@ -58,7 +58,7 @@ function controls({ id, paused, hold, turns }) {
 
 /** @param {Agent} agent */
 const holds = ({ hold, holds = [] }) => [
-  hold && !holds.some((held) => held.kind === hold.kind) && h("p.callout.held", {}, `No turn starts, since ${hold.reason}.`),
+  hold && h("p.callout.held", {}, `No turn starts, since ${hold.reason}.`),
   ...holds.map(({ count: n, schedule, reason, until }) =>
     h("p.callout.held", {},
       h("b", {}, count(n, "message"), schedule && [" of ", link(to.schedule(schedule), schedule)], ` · goes on ${relative(until)}`), `\n${reason}`)),
