@@ -1,6 +1,6 @@
 package api
 
-// An Agent is how one agent stands.
+// An Agent is the state of one agent.
 type Agent struct {
 	ID          string `json:"id"`
 	TimeZone    string `json:"timeZone,omitempty" doc:"Its own, if it has one."`

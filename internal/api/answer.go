@@ -7,7 +7,7 @@ type Answer struct {
 	Schedule string `json:"schedule,omitempty" doc:"The id of the schedule whose turn it was."`
 	Title    string `json:"title,omitempty" doc:"That schedule's."`
 	EndedAt  Time   `json:"endedAt"`
-	Partial  bool   `json:"partial" doc:"The blocks are only its start, or the part in which a search has found it."`
+	Partial  bool   `json:"partial" doc:"The blocks hold only the start of the answer, or the part that a search has matched."`
 	Formatted
 }
 

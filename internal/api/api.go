@@ -4,6 +4,8 @@ package api
 
 import (
 	"encoding/json"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -46,4 +48,10 @@ func Each[From, To any](list []From, convert func(From) To) []To {
 		converted[i] = convert(v)
 	}
 	return converted
+}
+
+// ParseID reads the number of a turn or of a request as people type it: "12" or "#12".
+func ParseID(typed string) (id int64, ok bool) {
+	id, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(typed), "#"), 10, 64)
+	return id, err == nil
 }

@@ -1,6 +1,12 @@
 package api
 
-// A Channel is how one address stands.
+import (
+	"fmt"
+
+	"github.com/rouse/rouse/internal/text/words"
+)
+
+// A Channel is the health and the backlog of one address.
 type Channel struct {
 	Channel     string `json:"channel"`
 	State       string `json:"state" enum:"ok,failing"`
@@ -27,4 +33,13 @@ type Delivery struct {
 	EndedAt  Time   `json:"endedAt"`
 	Error    string `json:"error,omitempty" doc:"Of the last attempt."`
 	Text     string `json:"text"`
+}
+
+// Summary says in a line where the delivery goes, and how that stands.
+func (d Delivery) Summary() string {
+	text := fmt.Sprintf("%s to %s: %s", d.Kind, d.Channel, d.State)
+	if d.Error != "" {
+		text += fmt.Sprintf(", after %s: %s", words.Count(d.Attempts, "attempt"), d.Error)
+	}
+	return text
 }

@@ -35,7 +35,8 @@ type Health struct {
 	Status string `json:"status" enum:"ok"`
 }
 
-// A Fault is the answer of one that cannot. It has the fields of any other error, and names no path or address.
+// A Fault is the answer of a daemon that cannot work. It has the fields of any other error.
+// It names no path or address, since the route needs no token.
 type Fault struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
@@ -46,10 +47,10 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Detail }
 
-// GetStatus returns the HTTP status.
+// GetStatus implements [huma.StatusError].
 func (f *Fault) GetStatus() int { return f.Status }
 
-// ContentType returns that of any other error.
+// ContentType implements [huma.ContentTypeFilter].
 func (*Fault) ContentType(string) string { return "application/problem+json" }
 
 // A Code signs one browser in to the web page.

@@ -8,7 +8,7 @@ type Message struct {
 	State        string `json:"state" enum:"ready,deferred,paused,running,done,failed,dropped" doc:"A deferred message is held, or awaits a retry. The last three are final."`
 	Turn         int64  `json:"turn" doc:"The last turn that it was in, or zero."`
 	Retriable    bool   `json:"retriable" doc:"It has failed, or awaits its next attempt, so a retry of its turn queues it at once."`
-	Pruned       bool   `json:"pruned,omitempty" doc:"This answers a repeated idempotency key whose message has ended, and is no longer kept. Only its id and agent are known, and its state is given as done."`
+	Pruned       bool   `json:"pruned,omitempty" doc:"The idempotency key was a repeat, and its message is no longer kept. Only its id and agent are known, and its state is given as done."`
 	PostedAt     Time   `json:"postedAt"`
 
 	Source   string `json:"source" enum:"user,wakeup,result"`
@@ -34,4 +34,11 @@ type Send struct {
 	Channel string `json:"channel,omitempty" doc:"Default: cli."`
 	Trust   string `json:"trust,omitempty" doc:"operator (the default), participant or public."`
 	Steer   bool   `json:"steer,omitempty" doc:"Enter the running turn of its conversation, if the runner can take it."`
+}
+
+// A File came with a message, or goes with an answer. GET /v1/files/{id} has its content.
+type File struct {
+	ID   int64  `json:"id"`
+	Name string `json:"name" doc:"It has no folder and no control character."`
+	Size int64  `json:"size" doc:"In bytes."`
 }

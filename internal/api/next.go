@@ -19,7 +19,7 @@ type NextQuery struct {
 	TimeZone   string `query:"timeZone" doc:"Default: the config's."`
 	After      string `query:"after" doc:"An instant, which may be in the past. Default: now."`
 	Count      int    `query:"count" default:"5" doc:"From 1 to 10,000."`
-	StartAt    string `query:"startAt" doc:"As for a schedule. Without it, @every and a rule count as if they were added at the time after."`
+	StartAt    string `query:"startAt" doc:"As for a schedule. Without it, @every and a rule count as if they were added at the instant given by after."`
 	EndAt      string `query:"endAt"`
 	Calendar   string `query:"calendar"`
 	Roll       string `query:"roll"`
@@ -32,7 +32,7 @@ type Next struct {
 	Next        []Time `json:"next" nullable:"false"`
 }
 
-// Answer needs no daemon. The zone of now is the default.
+// Answer works out the times, and needs no daemon. Without a TimeZone it uses that of now.
 func (q NextQuery) Answer(now time.Time, calendars schedule.Calendars) (Next, error) {
 	zone, err := when.Zone(cmp.Or(q.TimeZone, now.Location().String()))
 	if err != nil {
@@ -69,4 +69,17 @@ func (q NextQuery) Answer(now time.Time, calendars schedule.Calendars) (Next, er
 		}
 	}
 	return next, nil
+}
+
+// A Calendar is one of the config's, with its coming days.
+type Calendar struct {
+	Name       string        `json:"name"`
+	Days       []CalendarDay `json:"days" nullable:"false" doc:"Thirteen weeks, from this week's Monday."`
+	KnownUntil string        `json:"knownUntil,omitempty" format:"date" doc:"The last day that its files cover."`
+}
+
+// A CalendarDay says whether a calendar's schedules fire on a date.
+type CalendarDay struct {
+	Day  string `json:"day" format:"date"`
+	Open bool   `json:"open"`
 }

@@ -13,8 +13,8 @@ type Schedule struct {
 	Description  string `json:"description" doc:"Its times in words."`
 	StartAt      Time   `json:"startAt"`
 	EndAt        Time   `json:"endAt"`
-	Count        int    `json:"count,omitempty" doc:"It ends once so many occurrences have posted a wakeup."`
-	Posted       int    `json:"posted,omitempty" doc:"How many have gone towards its count."`
+	Count        int    `json:"count,omitempty" doc:"It ends once this many occurrences have posted a wakeup."`
+	Posted       int    `json:"posted,omitempty" doc:"How many occurrences have posted a wakeup so far, towards count."`
 	Calendar     string `json:"calendar,omitempty"`
 	Roll         string `json:"roll,omitempty" enum:"next,previous"`
 	RunAt        Time   `json:"runAt" doc:"A one-shot's time, without its jitter."`
@@ -29,7 +29,7 @@ type Schedule struct {
 	Lifetime     string `json:"lifetime" enum:"durable,ephemeral"`
 	State        string `json:"state" enum:"active,due,paused"`
 	PausedUntil  Time   `json:"pausedUntil" doc:"When its pause ends by itself."`
-	PausedAfter  int    `json:"pausedAfter,omitempty" doc:"It has paused itself, after so many occurrences failed in a row."`
+	PausedAfter  int    `json:"pausedAfter,omitempty" doc:"It has paused itself, after this many occurrences failed in a row."`
 	Dormant      bool   `json:"dormant,omitempty" doc:"Its agent has left the config. It counts as paused, and can be neither fired nor resumed."`
 	Disabled     bool   `json:"disabled,omitempty" doc:"The config has enabled: false, so only a reload ends its pause."`
 	WaitsFor     string `json:"waitsFor,omitempty" doc:"The id of the job that booked it, while that is paused or dormant."`
@@ -97,7 +97,7 @@ type ScheduleOptions struct {
 
 	StartAt  *string `json:"startAt,omitempty" doc:"A cron does not fire before this time or date. @every and a rule count from it."`
 	EndAt    *string `json:"endAt,omitempty" doc:"A cron does not fire after this time, or after the end of this date."`
-	Count    *int    `json:"count,omitempty" doc:"A cron ends once so many occurrences have posted a wakeup."`
+	Count    *int    `json:"count,omitempty" doc:"A cron ends once this many occurrences have posted a wakeup."`
 	Calendar *string `json:"calendar,omitempty" doc:"One of the config's calendars. An occurrence on a closed day is skipped."`
 	Roll     *string `json:"roll,omitempty" doc:"next or previous: such an occurrence moves to that open day instead."`
 
@@ -106,7 +106,7 @@ type ScheduleOptions struct {
 	Model       *string `json:"model,omitempty" doc:"In place of the agent's. Like workdir and worktree, it makes the schedule fresh."`
 	Workdir     *string `json:"workdir,omitempty" doc:"An absolute path, in place of the agent's."`
 	Worktree    *bool   `json:"worktree,omitempty" doc:"Each run gets a working tree and a branch of its own."`
-	Jitter      *string `json:"jitter,omitempty" doc:"A delay below which its stable offset lies."`
+	Jitter      *string `json:"jitter,omitempty" doc:"A delay. Each occurrence is put off by one stable offset below it."`
 	MaxLateness *string `json:"maxLateness,omitempty" doc:"A delay after which a wakeup is recorded as missed."`
 	Check       *Check  `json:"check,omitempty"`
 	Limits      *Limits `json:"limits,omitempty"`

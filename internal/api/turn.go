@@ -1,5 +1,7 @@
 package api
 
+import "strings"
+
 // A Turn is the record of one attempt.
 type Turn struct {
 	ID           int64     `json:"id"`
@@ -10,7 +12,7 @@ type Turn struct {
 	Attempt      int       `json:"attempt"`
 	StartedAt    Time      `json:"startedAt"`
 	EndedAt      Time      `json:"endedAt"`
-	Crashed      bool      `json:"crashed,omitempty" doc:"rouse died in it. endedAt is then its last recorded step, and it may have run for longer."`
+	Crashed      bool      `json:"crashed,omitempty" doc:"rouse died during it. endedAt is then the time of its last recorded step, so it may have run for longer."`
 	RetriedIn    int64     `json:"retriedIn,omitempty" doc:"The latest turn that has taken its messages again."`
 	Messages     []Message `json:"messages" nullable:"false"`
 	Calls        []Call    `json:"calls" nullable:"false" doc:"The first 200 tool calls, each cut at 500 bytes. The transcript has them whole."`
@@ -24,7 +26,7 @@ type Turn struct {
 // A TurnDetail is all that is recorded of a turn.
 type TurnDetail struct {
 	Turn
-	Prompt     string     `json:"prompt" doc:"What the model was given. A running turn has it after a second."`
+	Prompt     string     `json:"prompt" doc:"What the model was given. In a running turn it may be empty for the first second."`
 	Deliveries []Delivery `json:"deliveries" nullable:"false"`
 }
 
@@ -44,7 +46,7 @@ type Usage struct {
 // A Transcript is what an agent did in a turn, in order.
 type Transcript struct {
 	Steps []Step `json:"steps" nullable:"false"`
-	Next  int    `json:"next" doc:"What to give as after, to get the steps that follow these."`
+	Next  int    `json:"next" doc:"Pass this as the parameter after, to get the steps that follow these."`
 	Ended bool   `json:"ended" doc:"No step will follow."`
 }
 
@@ -59,7 +61,7 @@ type Step struct {
 	Failed bool   `json:"failed,omitempty" doc:"The tool has reported an error."`
 }
 
-// AppendSteps is append that makes one step of the pieces in which a text was stored.
+// AppendSteps is like append, but joins adjacent text steps, since a text is stored in pieces as it arrives.
 func AppendSteps(joined []Step, steps ...Step) []Step {
 	for _, s := range steps {
 		if last := len(joined) - 1; last >= 0 && s.Kind == "text" && joined[last].Kind == "text" {
@@ -69,4 +71,10 @@ func AppendSteps(joined []Step, steps ...Step) []Step {
 		}
 	}
 	return joined
+}
+
+// EndsWithAnswer reports whether the last of some joined steps is the answer, which a reader should then see only once.
+func EndsWithAnswer(steps []Step, answer string) bool {
+	last := len(steps) - 1
+	return last >= 0 && steps[last].Kind == "text" && strings.TrimSpace(steps[last].Text) == answer
 }

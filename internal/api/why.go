@@ -19,7 +19,7 @@ type Occurrence struct {
 	Title    string   `json:"title,omitempty" doc:"That schedule's."`
 	Fate     string   `json:"fate" enum:"answered,sending,undelivered,silent,gated,failed,retrying,stopped,running,waiting,held,paused,skipped,missed,dropped,resumed,removed"`
 	Reason   string   `json:"reason"`
-	Notes    []string `json:"notes" nullable:"false" doc:"What else befell it: holds, earlier attempts, bookings."`
+	Notes    []string `json:"notes" nullable:"false" doc:"What else happened to it: holds, earlier attempts, bookings."`
 	Turns    []int64  `json:"turns" nullable:"false"`
 	Usage    Usage    `json:"usage"`
 	Answer   string   `json:"answer" doc:"Its start."`

@@ -11,8 +11,6 @@ import (
 	"github.com/rouse/rouse/internal/api"
 )
 
-type query = map[string]string
-
 // Info describes the daemon.
 func (c *Client) Info(ctx context.Context) (api.Info, error) {
 	return call[api.Info](ctx, c, get("info"))
@@ -37,7 +35,7 @@ func (c *Client) Stranded(ctx context.Context) (api.Stranded, error) {
 	return call[api.Stranded](ctx, c, get("resync"))
 }
 
-// Resync mends those, and lists them.
+// Resync mends the schedules of [Client.Stranded], and lists them.
 func (c *Client) Resync(ctx context.Context) (api.Stranded, error) {
 	return call[api.Stranded](ctx, c, post("resync"))
 }
@@ -118,7 +116,7 @@ func (c *Client) Schedules(ctx context.Context, agent string) ([]api.Schedule, e
 	return all[api.Schedule](ctx, c, get("schedules").where(query{"agent": agent, "limit": "1000"}))
 }
 
-// FirstSchedules returns an agent's first thousand schedules by id, however many it has.
+// FirstSchedules returns only the first page of an agent's schedules, which has up to a thousand.
 func (c *Client) FirstSchedules(ctx context.Context, agent string) (api.Page[api.Schedule], error) {
 	return call[api.Page[api.Schedule]](ctx, c, get("schedules").where(query{"agent": agent, "limit": "1000"}))
 }
@@ -153,7 +151,7 @@ func (c *Client) Fire(ctx context.Context, id string) (api.Fired, error) {
 	return onSchedule[api.Fired](ctx, c, id, post("fire"))
 }
 
-// onSchedule makes a request whose path is below that of the schedule with an id.
+// onSchedule makes a request, after putting the path of the schedule with an id before its own.
 func onSchedule[T any](ctx context.Context, c *Client, id string, r request) (none T, err error) {
 	agent, name, ok := strings.Cut(id, "/")
 	if !ok {
@@ -173,7 +171,7 @@ func (c *Client) Turn(ctx context.Context, id int64) (api.TurnDetail, error) {
 	return call[api.TurnDetail](ctx, c, get("turns", fmt.Sprint(id)))
 }
 
-// Transcript returns the steps of a turn that follow the first few. With wait, it returns only once there is one, or the turn has ended.
+// Transcript returns a turn's steps, without the first after of them. With wait, it returns only once there is a step, or the turn has ended.
 func (c *Client) Transcript(ctx context.Context, turn int64, after int, wait bool) (api.Transcript, error) {
 	return call[api.Transcript](ctx, c, get("turns", fmt.Sprint(turn), "transcript").where(query{"after": fmt.Sprint(after), "wait": fmt.Sprint(wait)}))
 }
@@ -220,7 +218,7 @@ func (c *Client) Events(ctx context.Context, agent string, n int) ([]api.Event, 
 
 // Channels lists the channels.
 func (c *Client) Channels(ctx context.Context) ([]api.Channel, error) {
-	return all[api.Channel](ctx, c, get("channels").where(query{}))
+	return all[api.Channel](ctx, c, get("channels"))
 }
 
 // Deliveries returns the oldest of a channel's deliveries that are "pending" or "undelivered".
@@ -251,4 +249,34 @@ func (c *Client) Why(ctx context.Context, id string, n int) (api.Why, error) {
 // Plan returns what will fire.
 func (c *Client) Plan(ctx context.Context, q api.PlanQuery) (api.Plan, error) {
 	return call[api.Plan](ctx, c, get("plan").where(query{"agent": q.Agent, "days": fmt.Sprint(q.Days), "limit": fmt.Sprint(q.Limit)}))
+}
+
+// Approvals lists the requests of an agent, or of all for "": those that wait, or those that were approved for always.
+func (c *Client) Approvals(ctx context.Context, agent string, always bool) ([]api.Approval, error) {
+	return all[api.Approval](ctx, c, get("approvals").where(query{"agent": agent, "always": fmt.Sprint(always)}))
+}
+
+// Approve allows a call that waits.
+func (c *Client) Approve(ctx context.Context, id int64, how api.Approve) (api.Approval, error) {
+	return call[api.Approval](ctx, c, post("approvals", fmt.Sprint(id), "approve").with(how))
+}
+
+// Deny refuses a call that waits.
+func (c *Client) Deny(ctx context.Context, id int64) (api.Approval, error) {
+	return call[api.Approval](ctx, c, post("approvals", fmt.Sprint(id), "deny"))
+}
+
+// Revoke ends an approval for always.
+func (c *Client) Revoke(ctx context.Context, id int64) (api.Approval, error) {
+	return call[api.Approval](ctx, c, post("approvals", fmt.Sprint(id), "revoke"))
+}
+
+// Trees lists the working trees of an agent, or of all for "".
+func (c *Client) Trees(ctx context.Context, agent string) ([]api.Tree, error) {
+	return all[api.Tree](ctx, c, get("trees").where(query{"agent": agent}))
+}
+
+// PruneTrees is like [Client.Trees], and removes those that are not in use and hold no unsaved work.
+func (c *Client) PruneTrees(ctx context.Context, agent string) ([]api.Tree, error) {
+	return all[api.Tree](ctx, c, post("trees", "prune").where(query{"agent": agent}))
 }

@@ -46,24 +46,29 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Text }
 
-// A request is one call of the API. Empty query values are left out.
+// A query holds the parameters of a request. Empty values are left out.
+type query map[string]string
+
+// A request is one call of the API.
 type request struct {
 	method string
 	path   []string // its segments after /v1
-	query  map[string]string
+	query  query
 	body   any // sent as JSON, unless it is a [form]
 }
 
-func get(path ...string) request  { return request{method: http.MethodGet, path: path} }
-func post(path ...string) request { return request{method: http.MethodPost, path: path} }
+func get(path ...string) request { return request{method: http.MethodGet, path: path, query: query{}} }
+func post(path ...string) request {
+	return request{method: http.MethodPost, path: path, query: query{}}
+}
 
 func (r request) with(body any) request {
 	r.body = body
 	return r
 }
 
-func (r request) where(query map[string]string) request {
-	r.query = query
+func (r request) where(q query) request {
+	r.query = q
 	return r
 }
 
@@ -75,13 +80,13 @@ func (r request) url() string {
 		}
 		path.WriteString("/" + strings.ReplaceAll(url.PathEscape(segment), ".", "%2E"))
 	}
-	query := url.Values{}
+	values := url.Values{}
 	for key, value := range r.query {
 		if value != "" {
-			query.Set(key, value)
+			values.Set(key, value)
 		}
 	}
-	return "http://rouse/v1" + path.String() + "?" + query.Encode()
+	return "http://rouse/v1" + path.String() + "?" + values.Encode()
 }
 
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
@@ -100,10 +105,10 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	}
 	req.Header.Set("Content-Type", contentType)
 	resp, err := c.http.Do(req)
-	return resp, errors.Unwrap(err) // without the made-up URL
+	return resp, errors.Unwrap(err) // the wrapper would only add the URL, whose host is made up
 }
 
-// A reply is a body whose call ends when it is closed.
+// A reply is the body of a response. Closing it also cancels the context of its call.
 type reply struct {
 	io.ReadCloser
 	end context.CancelCauseFunc

@@ -20,7 +20,7 @@ const Now = -1
 
 const reconnectDelay = 250 * time.Millisecond
 
-// An Update is one thing that a stream has to tell. One of its fields is set.
+// An Update is one entry of the event stream. Exactly one of its fields is set.
 type Update struct {
 	Connected *api.Connected
 	Event     *api.Event

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -11,9 +10,6 @@ import (
 	"github.com/rouse/rouse/internal/text/when"
 )
 
-// ErrFrozen is wrapped by the error of a call to a daemon that holds its socket, but answers nothing.
-var ErrFrozen = errors.New("the daemon does not answer")
-
 const (
 	// checkAfter is how long a call waits before it asks whether the daemon still runs.
 	checkAfter = time.Second
@@ -21,7 +17,8 @@ const (
 	maxSilence = 7 * time.Second
 )
 
-// watch ends a call whose daemon is frozen. A call has no timeout of its own, since some rightly wait for a whole turn.
+// watch ends a call if the daemon is frozen, which it tests with a second request.
+// A timeout would not do, since some calls wait for a whole turn.
 func (c *Client) watch(ctx context.Context, r request, end context.CancelCauseFunc) {
 	for wait := checkAfter; when.Sleep(ctx, wait); wait = maxSilence {
 		if c.answers(ctx) {
@@ -31,14 +28,15 @@ func (c *Client) watch(ctx context.Context, r request, end context.CancelCauseFu
 		if r.method != http.MethodGet {
 			outcome = ", and may still carry this out"
 		}
-		end(fmt.Errorf("%w on %s: it is frozen, overloaded or out of file descriptors%s; let it go on with `kill -CONT`, or restart it",
-			ErrFrozen, statedir.Socket(c.stateDir), outcome))
+		end(fmt.Errorf("the daemon does not answer on %s: it is frozen, overloaded or out of file descriptors%s; let it go on with `kill -CONT`, or restart it",
+			statedir.Socket(c.stateDir), outcome))
 	}
 }
 
 // answers reports whether the daemon reacts at all. A refused connection is for the call itself to report.
 func (c *Client) answers(ctx context.Context) bool {
-	// Short sleeps, since one long one would also pass while this process is stopped, as by Ctrl-Z.
+	// The wait is made of short sleeps. One long one would run out while this process
+	// is stopped, as by Ctrl-Z, and the daemon would get the blame.
 	const steps = 10
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

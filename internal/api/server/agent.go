@@ -22,11 +22,10 @@ type AgentPath struct {
 
 func (s *server) agent(a history.AgentStatus) api.Agent {
 	configured, _ := s.engine.Agent(a.ID) // a reload may just have removed it
-	limits := inbox.Limits(configured.Limits, wake.Limits{})
 	agent := api.Agent{
 		ID: a.ID, TimeZone: a.TimeZone, State: a.State(), Paused: a.Paused, PausedUntil: instant(a.ResumeAt), Queued: a.Queued, Held: a.Held, Failed: a.Failed,
 		NextAt: instant(a.NextAt), RetryAt: instant(a.RetryAt), Today: api.Spend(a.Today),
-		Limits: dailyLimits(limits), Approvals: a.Approvals,
+		Limits: dailyLimits(configured.Limits), Approvals: a.Approvals,
 		Workers: api.Each(a.Workers, func(w state.Worker) api.Worker {
 			return api.Worker{
 				Name: w.Name, Command: s.engine.Scrub(w.Command), Conversation: w.Conversation, StartedAt: instant(w.StartedAt),
@@ -63,7 +62,9 @@ func (s *server) checkRuns(ctx context.Context, agent string) error {
 	return err
 }
 
-func dailyLimits(l wake.Limits) api.Spend {
+// dailyLimits returns those of an agent, with their defaults.
+func dailyLimits(configured wake.Limits) api.Spend {
+	l := inbox.Limits(configured, wake.Limits{})
 	return api.Spend{Turns: l.TurnsPerDay, Wakeups: l.WakeupsPerDay, Tokens: l.TokensPerDay, USD: l.USDPerDay}
 }
 

@@ -25,8 +25,8 @@ func (s *server) approval(r approval.Request) api.Approval {
 func (s *server) approvalRoutes() {
 	handle(s, route{"listApprovals", http.MethodGet, "/v1/approvals", "List the calls that wait for approval, oldest first"},
 		func(ctx context.Context, in *struct {
-			Agent  string `query:"agent" doc:"Only this agent's."`
-			Always bool   `query:"always" doc:"Those that were approved for always, instead."`
+			AgentQuery
+			Always bool `query:"always" doc:"Those that were approved for always, instead."`
 		},
 		) (api.Page[api.Approval], error) {
 			agent, err := s.recordFilter(ctx, in.Agent)

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"reflect"
 	"strings"
@@ -19,13 +18,13 @@ import (
 // fault returns what keeps the daemon from working, or nil.
 func (s *server) fault(ctx context.Context) *api.Fault {
 	_, unread := s.engine.History().Events(ctx, "", history.Page{Limit: 1})
-	standing, err := s.engine.Health(ctx)
+	fault, err := s.engine.Health(ctx)
 	f := &api.Fault{Title: http.StatusText(http.StatusServiceUnavailable), Status: http.StatusServiceUnavailable}
 	switch {
-	case standing != nil:
-		f.Cause, f.Since, f.Detail = string(standing.Cause), instant(standing.Since), faultWords(standing)
+	case fault != nil:
+		f.Cause, f.Since, f.Detail = string(fault.Cause), instant(fault.Since), faultWords(fault)
 	case err != nil || unread != nil:
-		f.Detail = "the store cannot be used; the daemon's log says why" // anyone may ask
+		f.Detail = "the store cannot be used; the daemon's log says why" // the error itself is left out, since this route needs no token
 	default:
 		return nil
 	}
@@ -93,11 +92,8 @@ func (s *server) daemonRoutes() {
 		func(ctx context.Context, _ *struct{}) (*huma.StreamResponse, error) {
 			backup, err := s.daemon.Backup(ctx)
 			return &huma.StreamResponse{Body: func(out huma.Context) {
-				defer backup.Close()
 				out.SetHeader("Content-Type", "application/vnd.sqlite3")
-				if _, err := io.Copy(out.BodyWriter(), backup); err != nil {
-					panic(http.ErrAbortHandler) // so that a part is not taken for the whole
-				}
+				copyBody(out, backup)
 			}}, s.problem(err)
 		})
 }

@@ -17,7 +17,7 @@ import (
 
 // Stream selects what a stream carries.
 type Stream struct {
-	Agent  string `query:"agent" doc:"Only this agent's."`
+	AgentQuery
 	After  int64  `query:"after" minimum:"-1" default:"-1" doc:"Begin after the event with this id. The default is to begin now."`
 	LastID string `header:"Last-Event-ID" doc:"Takes the place of after."`
 }
@@ -68,16 +68,16 @@ func (s *server) eventRoutes() {
 				return api.Page[api.Event]{}, err
 			}
 			events, err := s.engine.History().Events(ctx, agent, in.page())
-			wire, untitled := s.wireEvents(ctx, events)
-			return latestOf(wire, *in, func(e api.Event) int64 { return e.ID }), cmp.Or(err, untitled)
+			wire, titleErr := s.wireEvents(ctx, events)
+			return latestOf(wire, *in, func(e api.Event) int64 { return e.ID }), cmp.Or(err, titleErr)
 		})
 
 	handle(s, route{"listAlerts", http.MethodGet, "/v1/alerts", "List the alerts that nobody has marked as seen"},
 		func(ctx context.Context, _ *struct{}) (api.Alerts, error) {
 			const maxListed = 100
 			n, latest, err := s.engine.History().UnseenAlerts(ctx, maxListed)
-			wire, untitled := s.wireEvents(ctx, latest)
-			return api.Alerts{Unseen: n, Latest: wire, SentTo: string(s.engine.AlertsSentTo())}, cmp.Or(err, untitled)
+			wire, titleErr := s.wireEvents(ctx, latest)
+			return api.Alerts{Unseen: n, Latest: wire, SentTo: string(s.engine.AlertsSentTo())}, cmp.Or(err, titleErr)
 		})
 
 	act(s, route{"seeAlerts", http.MethodPost, "/v1/alerts/seen", "Mark alerts as seen"},
@@ -118,11 +118,11 @@ func (s *server) stream(ctx context.Context, in *Stream, send sse.Sender) {
 	if err != nil {
 		return
 	}
-	newest := int64(0)
-	for _, e := range latest {
-		newest = e.ID
+	var newest int64
+	if len(latest) > 0 {
+		newest = latest[0].ID
 	}
-	if in.After < 0 || in.After > newest { // the latter after a backup was restored
+	if in.After < 0 || in.After > newest { // an id is past the newest if a backup was restored
 		in.After = newest
 	}
 	titles := titleCache{}

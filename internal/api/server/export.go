@@ -17,10 +17,7 @@ import (
 
 func (s *server) exportRoute() {
 	handle(s, route{"exportSchedules", http.MethodGet, "/v1/export", "Write the schedules that were added at run time as job files"},
-		func(ctx context.Context, in *struct {
-			Agent string `query:"agent" doc:"Only this agent's."`
-		},
-		) (api.Export, error) {
+		func(ctx context.Context, in *AgentQuery) (api.Export, error) {
 			agent, err := s.recordFilter(ctx, in.Agent)
 			if err != nil {
 				return api.Export{}, err
@@ -43,7 +40,7 @@ func (s *server) exportRoute() {
 		})
 }
 
-// addedAtRunTime returns such schedules by their agents. It leaves appointments out.
+// addedAtRunTime returns, by agent, the schedules that are neither the config's nor appointments.
 func (s *server) addedAtRunTime(ctx context.Context, agent string) (map[string][]schedule.Record, error) {
 	const pageSize = 1000
 	added := map[string][]schedule.Record{}
@@ -66,7 +63,7 @@ func (s *server) jobFile(ctx context.Context, agent string, schedules []schedule
 		file.Comments = []string{"The schedules of " + agent + " that were added at run time."}
 	}
 	for _, e := range schedules {
-		switch reason, err := s.whyIdle(ctx, e); {
+		switch reason, err := s.whyLeftOut(ctx, e); {
 		case err != nil:
 			return api.JobFile{}, err
 		case reason != "":
@@ -86,8 +83,9 @@ func (s *server) jobFile(ctx context.Context, agent string, schedules []schedule
 	return api.JobFile{Agent: agent, Text: string(text), Notes: notes}, err
 }
 
-// whyIdle says why a schedule will not fire again, or returns "". A config would refuse a follower whose leader it lacks.
-func (s *server) whyIdle(ctx context.Context, e schedule.Record) (string, error) {
+// whyLeftOut says why a schedule cannot be exported, or returns "". That is one that will not fire again,
+// or a follower of such a one: a config refuses a follower whose leader is missing.
+func (s *server) whyLeftOut(ctx context.Context, e schedule.Record) (string, error) {
 	if e.Kind != wake.Follow && e.Next.IsZero() {
 		return "It has no time left", nil
 	}

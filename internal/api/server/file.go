@@ -26,7 +26,7 @@ const maxForm = wake.MaxFiles*wake.MaxFileSize + maxRequest
 
 func file(f inbox.File) api.File { return api.File{ID: f.ID, Name: f.Name, Size: f.Size} }
 
-// An upload is a request whose form is read as it comes. The framework would first copy all of it to memory or to /tmp.
+// An upload is a request whose form is streamed. Huma's own forms would first be copied whole, to memory or to /tmp.
 type upload struct {
 	AgentPath
 	Key string `header:"Idempotency-Key" doc:"Of the requests with one key, only the first posts a message. All get that message."`
@@ -46,7 +46,7 @@ func (s *server) fileRoutes() {
 	send := route{"sendFiles", http.MethodPost, "/v1/agents/{agent}/messages/form", "Put a message with files in an agent's inbox"}
 	handle(s, send, func(ctx context.Context, in *upload) (api.Message, error) {
 		id, err := s.sendForm(ctx, in)
-		if !errors.Is(err, refusal.TooLarge) { // a client that is still sending might never read the answer
+		if !errors.Is(err, refusal.TooLarge) { // the rest is read, since a client that is still sending may not see the answer
 			_, _ = io.Copy(io.Discard, in.request.Body)
 		}
 		if err != nil {
@@ -78,13 +78,10 @@ func download(out huma.Context, f wake.File) {
 	out.SetHeader("Content-Security-Policy", "sandbox; default-src 'none'")
 	out.SetHeader("X-Content-Type-Options", "nosniff")
 	content, err := f.Open(out.Context())
-	if err == nil {
-		defer content.Close()
-		_, err = io.Copy(out.BodyWriter(), content)
-	}
 	if err != nil {
-		panic(http.ErrAbortHandler) // so that a part is not taken for the whole
+		panic(http.ErrAbortHandler)
 	}
+	copyBody(out, content)
 }
 
 func formBody() *huma.RequestBody {

@@ -10,12 +10,19 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-func (s *server) message(m inbox.Message) api.Message {
-	return api.Message{
+// message converts a message. files may also hold those of other messages.
+func (s *server) message(m inbox.Message, files []inbox.File) api.Message {
+	wire := api.Message{
 		ID: m.ID, Agent: m.Agent, Conversation: m.Conversation, State: string(m.State), Turn: m.Turn, Retriable: m.Retriable(), PostedAt: instant(m.PostedAt),
 		Source: string(m.Source), Channel: string(m.Channel), Trust: string(m.Trust), Sender: m.Sender,
 		Body: s.engine.Scrub(m.Body), Enclosed: s.engine.Scrub(m.Enclosed), Schedule: m.Schedule, Title: s.engine.Scrub(m.Options.Title), DueAt: instant(m.WakeupDue()),
 	}
+	for _, f := range files {
+		if f.Message == m.ID {
+			wire.Files = append(wire.Files, file(f))
+		}
+	}
+	return wire
 }
 
 func (s *server) messageRoutes() {
@@ -49,7 +56,7 @@ func (s *server) messageRoutes() {
 			if err != nil {
 				return api.Message{}, err
 			}
-			return s.whole(ctx, m)
+			return s.messageWithFiles(ctx, m)
 		})
 }
 
@@ -64,22 +71,11 @@ func (s *server) sent(ctx context.Context, typedAgent string, id int64) (api.Mes
 	case err != nil:
 		return api.Message{}, err
 	}
-	return s.whole(ctx, m)
+	return s.messageWithFiles(ctx, m)
 }
 
-// whole returns a message with its files.
-func (s *server) whole(ctx context.Context, m inbox.Message) (api.Message, error) {
+// messageWithFiles reads a message's files, and converts both.
+func (s *server) messageWithFiles(ctx context.Context, m inbox.Message) (api.Message, error) {
 	files, err := s.engine.History().MessageFiles(ctx, m.ID)
-	return s.messageWith(m, files), err
-}
-
-// messageWith returns a message with those of some files that are its own.
-func (s *server) messageWith(m inbox.Message, files []inbox.File) api.Message {
-	message := s.message(m)
-	for _, f := range files {
-		if f.Message == m.ID {
-			message.Files = append(message.Files, file(f))
-		}
-	}
-	return message
+	return s.message(m, files), err
 }

@@ -21,7 +21,8 @@ func (s *server) edit(agent string, in api.ScheduleEdit) schedule.Edit {
 	set(&typed.EndAt, in.EndAt)
 	return schedule.Edit{Typed: typed, Change: func(to *wake.Schedule) error {
 		var r optionsReader
-		if set(&to.Body, in.Body); in.Follows != "" {
+		set(&to.Body, in.Body)
+		if in.Follows != "" {
 			to.Follows = in.Follows
 		}
 		r.read(to, in.ScheduleOptions)
@@ -38,7 +39,7 @@ func (s *server) edit(agent string, in api.ScheduleEdit) schedule.Edit {
 	}}
 }
 
-// set gives a field the value that a request has for it, if it has one.
+// set copies a value of a request to a field, unless the request leaves it out.
 func set[T any](field, given *T) {
 	if given != nil {
 		*field = *given
@@ -68,14 +69,17 @@ func (r *optionsReader) read(s *wake.Schedule, o api.ScheduleOptions) {
 	r.either("createdBy", &s.ByAgent, o.CreatedBy, "operator", "agent")
 	r.delay("jitter", &s.Jitter, o.Jitter)
 	r.delay("maxLateness", &s.MaxLateness, o.MaxLateness)
-	if o.StartAt != nil {
+	if o.StartAt != nil { // the new bounds are in [schedule.Typed], since they are read in the schedule's zone
 		s.StartAt = time.Time{}
 	}
 	if o.EndAt != nil {
 		s.EndAt = time.Time{}
 	}
 	if o.Ephemeral != nil {
-		s.Lifetime = map[bool]wake.Lifetime{false: wake.Durable, true: wake.Ephemeral}[*o.Ephemeral]
+		s.Lifetime = wake.Durable
+		if *o.Ephemeral {
+			s.Lifetime = wake.Ephemeral
+		}
 	}
 	if o.Check != nil {
 		s.Check = r.check(s.Check, *o.Check)
@@ -92,12 +96,14 @@ func (r *optionsReader) read(s *wake.Schedule, o api.ScheduleOptions) {
 	}
 }
 
+// check returns old with the given fields changed, or nil if the command is given as [].
 func (r *optionsReader) check(old *wake.Check, given api.Check) *wake.Check {
-	if old != nil && given.Command != nil && len(given.Command) == 0 {
+	if given.Command != nil && len(given.Command) == 0 {
 		return nil
 	}
 	var c wake.Check
-	if set(&c, old); given.Command != nil {
+	set(&c, old)
+	if given.Command != nil {
 		c.Command = given.Command
 	}
 	if given.OKExitCodes != nil {
@@ -111,7 +117,7 @@ func (r *optionsReader) check(old *wake.Check, given api.Check) *wake.Check {
 	return &c
 }
 
-// either reads one of two words, of which the first is the default.
+// either reads one of two words into a flag: false for first or for "", and true for second.
 func (r *optionsReader) either(field string, isSecond *bool, given *string, first, second string) {
 	if given == nil {
 		return
@@ -131,31 +137,4 @@ func (r *optionsReader) delay(field string, d *time.Duration, given *string) {
 		*d, err = when.Delay(*given)
 	}
 	r.refuse(field, err)
-}
-
-// unlessZero returns nil for a value that a reply leaves out.
-func unlessZero[T comparable](v T) *T {
-	if v == *new(T) {
-		return nil
-	}
-	return &v
-}
-
-func (s *server) check(c *wake.Check) *api.Check {
-	if c == nil {
-		return nil
-	}
-	out := &api.Check{Command: api.Each(c.Command, s.engine.Scrub), WakeOn: new("output"), OKExitCodes: c.OKExitCodes, Timeout: unlessZero(when.Exact(c.Timeout))}
-	if c.OnChange {
-		out.WakeOn = new("change")
-	}
-	return out
-}
-
-func scheduleLimits(l wake.Limits) *api.Limits {
-	return unlessZero(api.Limits{
-		TurnTimeout: unlessZero(when.Exact(l.TurnTimeout)), Attempts: unlessZero(l.Attempts), RetryDelay: unlessZero(when.Exact(l.RetryDelay)),
-		ApprovalTimeout: unlessZero(when.Exact(l.ApprovalTimeout)),
-		PauseAfter:      unlessZero(l.PauseAfter), TurnsPerDay: unlessZero(l.TurnsPerDay), TokensPerDay: unlessZero(l.TokensPerDay), USDPerDay: unlessZero(l.USDPerDay),
-	})
 }

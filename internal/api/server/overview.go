@@ -6,10 +6,7 @@ import (
 	"net/http"
 
 	"github.com/rouse/rouse/internal/api"
-	"github.com/rouse/rouse/internal/report/timeline"
-	"github.com/rouse/rouse/internal/rules/inbox"
 	"github.com/rouse/rouse/internal/store/history"
-	"github.com/rouse/rouse/wake"
 )
 
 func (s *server) overviewRoutes() {
@@ -47,23 +44,39 @@ func (s *server) listConcerns(ctx context.Context, in *struct {
 }
 
 func (s *server) getDailySpend(ctx context.Context, in *struct {
-	Agent string `query:"agent" doc:"Only this agent's."`
-	Days  int    `query:"days" minimum:"1" maximum:"366" default:"14"`
+	AgentQuery
+	Days int `query:"days" minimum:"1" maximum:"366" default:"14"`
 },
 ) (api.DailySpend, error) {
 	agent, err := s.agentFilter(in.Agent)
 	if err != nil {
 		return api.DailySpend{}, err
 	}
-	var limits []wake.Limits
+	var limits []api.Spend
 	for id, a := range s.engine.Roster() {
 		if agent == "" || id == agent {
-			limits = append(limits, inbox.Limits(a.Limits, wake.Limits{}))
+			limits = append(limits, dailyLimits(a.Limits))
 		}
 	}
 	totals, err := s.engine.History().DayTotals(ctx, agent, in.Days)
 	return api.DailySpend{
-		Days:   api.Each(totals, func(t history.DayTotal) api.DayTotal { return api.DayTotal{Day: t.Day, Spend: api.Spend(t.Spend)} }),
-		Limits: dailyLimits(timeline.JointLimits(limits)),
+		Days: api.Each(totals, func(t history.DayTotal) api.DayTotal { return api.DayTotal{Day: t.Day, Spend: api.Spend(t.Spend)} }),
+		Limits: api.Spend{
+			Turns:   jointLimit(limits, func(l api.Spend) int { return l.Turns }),
+			Wakeups: jointLimit(limits, func(l api.Spend) int { return l.Wakeups }),
+			Tokens:  jointLimit(limits, func(l api.Spend) int64 { return l.Tokens }),
+			USD:     jointLimit(limits, func(l api.Spend) float64 { return l.USD }),
+		},
 	}, err
+}
+
+// jointLimit adds up one daily limit of some agents. If any of them has no such limit, neither has the sum.
+func jointLimit[T int | int64 | float64](all []api.Spend, pick func(api.Spend) T) (sum T) {
+	for _, l := range all {
+		if pick(l) == 0 {
+			return 0
+		}
+		sum += pick(l)
+	}
+	return sum
 }

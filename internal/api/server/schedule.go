@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -44,7 +45,7 @@ type PauseEnd struct {
 	Until string `query:"until" doc:"It resumes by itself at this time, at the start of this date, or after this delay."`
 }
 
-// end is zero for a pause that has none.
+// end returns the zero time for a pause that lasts until it is resumed.
 func (p PauseEnd) end(now time.Time) (time.Time, error) {
 	if p.Until == "" {
 		return time.Time{}, nil
@@ -53,7 +54,7 @@ func (p PauseEnd) end(now time.Time) (time.Time, error) {
 	return end, refusal.Field("until", err)
 }
 
-// blameCron gives the expression the name that it has in a request.
+// blameCron renames the field of a refusal from "expression" to "cron", as a request calls it.
 func blameCron(err error) error {
 	if refusal.FieldOf(err) == "expression" {
 		return refusal.Field("cron", err)
@@ -75,7 +76,7 @@ func (s *server) scheduleRoutes() {
 
 	handle(s, route{"listSchedules", http.MethodGet, "/v1/schedules", "List the schedules and appointments, by id"},
 		func(ctx context.Context, in *struct {
-			Agent  string `query:"agent" doc:"Only this agent's."`
+			AgentQuery
 			Cursor string `query:"cursor"`
 			Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"200"`
 		},
@@ -93,6 +94,9 @@ func (s *server) scheduleRoutes() {
 	handle(s, route{"addSchedule", http.MethodPost, "/v1/schedules", "Add a schedule, or replace one of the same name"},
 		func(ctx context.Context, in *struct{ Body api.NewSchedule }) (api.AddedSchedule, error) {
 			n := in.Body
+			if n.Check != nil && len(n.Check.Command) == 0 { // in an edit, that would mean no check
+				return api.AddedSchedule{}, refusal.Field("check", errors.New("the check has no command"))
+			}
 			agent, _ := s.resolve(&SchedulePath{Agent: n.Agent})
 			edit := s.edit(agent, api.ScheduleEdit{Body: &n.Body, Cron: n.Cron, After: n.After, At: n.At, Follows: n.Follows, ScheduleOptions: n.ScheduleOptions})
 			given := wake.Schedule{Agent: agent, Name: n.Name, Disabled: n.Paused}
@@ -175,4 +179,31 @@ func (s *server) scheduleRoutes() {
 			}
 			return s.engine.PauseSchedule(ctx, agent, name, false)
 		})
+}
+
+// unlessZero returns nil for a value that a reply leaves out.
+func unlessZero[T comparable](v T) *T {
+	if v == *new(T) {
+		return nil
+	}
+	return &v
+}
+
+func (s *server) check(c *wake.Check) *api.Check {
+	if c == nil {
+		return nil
+	}
+	out := &api.Check{Command: api.Each(c.Command, s.engine.Scrub), WakeOn: new("output"), OKExitCodes: c.OKExitCodes, Timeout: unlessZero(when.Exact(c.Timeout))}
+	if c.OnChange {
+		out.WakeOn = new("change")
+	}
+	return out
+}
+
+func scheduleLimits(l wake.Limits) *api.Limits {
+	return unlessZero(api.Limits{
+		TurnTimeout: unlessZero(when.Exact(l.TurnTimeout)), Attempts: unlessZero(l.Attempts), RetryDelay: unlessZero(when.Exact(l.RetryDelay)),
+		ApprovalTimeout: unlessZero(when.Exact(l.ApprovalTimeout)),
+		PauseAfter:      unlessZero(l.PauseAfter), TurnsPerDay: unlessZero(l.TurnsPerDay), TokensPerDay: unlessZero(l.TokensPerDay), USDPerDay: unlessZero(l.USDPerDay),
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -70,6 +71,7 @@ func New(e *engine.Engine, d Daemon) http.Handler {
 	s.previewRoutes()
 	s.exportRoute()
 	s.turnRoutes()
+	s.retryRoutes()
 	s.answerRoutes()
 	s.treeRoutes()
 	s.approvalRoutes()
@@ -107,6 +109,15 @@ func act[In any](s *server, r route, serve func(context.Context, *In) error) {
 	huma.Register(s.api, r.operation(), func(ctx context.Context, in *In) (*struct{}, error) {
 		return nil, s.problem(serve(ctx, in))
 	})
+}
+
+// copyBody writes content as the body of a response. If that fails it breaks the
+// connection, so that the client does not take a part for the whole.
+func copyBody(out huma.Context, content io.ReadCloser) {
+	defer content.Close()
+	if _, err := io.Copy(out.BodyWriter(), content); err != nil {
+		panic(http.ErrAbortHandler)
+	}
 }
 
 var statusOf = map[refusal.Kind]int{
@@ -149,10 +160,12 @@ func (s *server) agentFilter(typed string) (string, error) {
 	return agent.ID, err
 }
 
-// recordFilter is agentFilter for what is stored, which an agent has even after it has left the config.
+// recordFilter is like agentFilter, but also accepts an agent that has left the config and still has records.
 func (s *server) recordFilter(ctx context.Context, typed string) (string, error) {
 	if typed == "" {
 		return "", nil
 	}
 	return s.engine.Recorded(ctx, typed)
 }
+
+func instant(t time.Time) api.Time { return api.Time{Time: t} }

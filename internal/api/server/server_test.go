@@ -135,6 +135,7 @@ func TestABadRequestGetsA4xxThatNamesTheField(t *testing.T) {
 		{send, `{"body": "` + strings.Repeat("x", 1<<20+1) + `"}`, 413, `"location":"body"`},
 		{"POST /v1/agents/nobody/messages", `{"body": "x"}`, 404, `"location":"agent"`},
 		{add, `{"agent": "a", "body": "x", "cron": "61 * * * *"}`, 422, `"location":"cron"`},
+		{add, `{"agent": "a", "body": "x", "after": "1h", "check": {"command": []}}`, 422, `"location":"check"`},
 		{add, `{"agent": "a", "body": "x", "after": "5"}`, 422, `"location":"after"`},
 		{add, `{"agent": "a", "body": "x", "at": "2001-01-01 09:00"}`, 422, `"location":"at"`},
 		{add, `{"agent": "a", "body": "x", "after": "1h", "timeZone": "Mars"}`, 422, `"location":"timeZone"`},

@@ -86,10 +86,10 @@ func (s *server) listMoments(ctx context.Context, in *momentsQuery) (api.Page[ap
 		return api.Page[api.Moment]{}, err
 	}
 	armed, err := s.engine.History().Armed(ctx, w, maxArmed)
-	moments := timeline.Moments(api.Each(past, func(m history.Moment) timeline.Moment { return timeline.Moment(m) }), armed, w.From, w.To, in.Limit)
+	moments := timeline.Moments(past, armed, w.From, w.To, in.Limit)
 	return api.Page[api.Moment]{Items: api.Each(moments, moment)}, err
 }
 
-func moment(m timeline.Moment) api.Moment {
+func moment(m history.Moment) api.Moment {
 	return api.Moment{Kind: m.Kind, At: instant(m.At), Turn: m.Turn, Schedule: m.Schedule, Text: m.Text}
 }

@@ -1,14 +1,21 @@
 package server
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
+	"io"
 	"net/http"
+	"reflect"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/rules/inbox"
 	"github.com/rouse/rouse/internal/rules/state"
+	"github.com/rouse/rouse/internal/rules/transcript"
 	"github.com/rouse/rouse/internal/store/history"
 	"github.com/rouse/rouse/wake"
 )
@@ -19,7 +26,7 @@ type TurnPath struct {
 }
 
 func (s *server) turn(t history.TurnRecord) api.Turn {
-	message := func(m inbox.Message) api.Message { return s.messageWith(m, t.Received) }
+	message := func(m inbox.Message) api.Message { return s.message(m, t.Received) }
 	return api.Turn{
 		ID: t.ID, Agent: t.Agent, Conversation: t.Conversation, Status: string(t.Status), Reason: t.ReasonAndLog(), Attempt: t.Attempt,
 		StartedAt: instant(t.StartedAt), EndedAt: instant(t.EndedAt), Messages: api.Each(t.Messages, message), Files: api.Each(t.Attached, file),
@@ -38,47 +45,76 @@ func (s *server) turnRoutes() {
 			t, err := s.engine.History().Turn(ctx, in.ID)
 			return api.TurnDetail{Turn: s.turn(t), Prompt: s.engine.Scrub(t.Prompt), Deliveries: api.Each(t.Deliveries, delivery)}, err
 		})
+}
 
-	handle(s, route{"dismissTurn", http.MethodPost, "/v1/turns/{id}/dismiss", "Give up for good the messages that failed in a turn"},
-		func(ctx context.Context, in *TurnPath) (api.Count, error) {
-			return counted(s.engine.DismissTurn(ctx, in.ID))
-		})
+func (s *server) listTurnsRoute() {
+	op := route{"listTurns", http.MethodGet, "/v1/turns", "List the latest turns, oldest first"}.operation()
+	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[api.Page[api.Turn]](), true, "")
+	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}}
+	huma.Register(s.api, op, func(ctx context.Context, in *struct {
+		Latest
+		Failed bool `query:"failed" doc:"Only those whose messages have failed for good, and wait to be retried or dismissed."`
+	},
+	) (*huma.StreamResponse, error) {
+		agent, err := s.recordFilter(ctx, in.Agent)
+		if err != nil {
+			return nil, s.problem(err)
+		}
+		list, err := s.engine.History().ListTurns(ctx, agent, in.Failed, in.page())
+		if err != nil {
+			return nil, s.problem(err)
+		}
+		page := latestOf(list.Entries, in.Latest, func(t history.ListedTurn) int64 { return t.ID })
+		list.Entries = page.Items
+		return &huma.StreamResponse{Body: func(out huma.Context) {
+			out.SetHeader("Content-Type", "application/json")
+			s.writeTurns(ctx, out.BodyWriter(), list, page.Next)
+		}}, nil
+	})
+}
 
-	handle(s, route{"dismissAgent", http.MethodPost, "/v1/agents/{agent}/dismiss", "Give up for good all of an agent's failed messages"},
-		func(ctx context.Context, in *failedQuery) (api.Count, error) {
-			if in.Schedule == "" {
-				return counted(s.engine.Dismiss(ctx, in.Agent))
-			}
-			agent, err := s.engine.Recorded(ctx, in.Agent)
-			if err != nil {
-				return api.Count{}, err
-			}
-			return counted(s.engine.DismissFailed(ctx, agent, in.Schedule))
-		})
+// writeTurns writes an [api.Page] one turn at a time, since each answer may have megabytes.
+// After an error it leaves the JSON unfinished, so that the client sees the failure.
+func (s *server) writeTurns(ctx context.Context, w io.Writer, list history.TurnList, next string) {
+	encoder, separator := json.NewEncoder(w), ""
+	encoder.SetEscapeHTML(false)
+	fmt.Fprint(w, `{"items":[`)
+	for t, err := range list.All(ctx) {
+		if fmt.Fprint(w, separator); err != nil || encoder.Encode(s.turn(t)) != nil {
+			return
+		}
+		separator = ","
+	}
+	if fmt.Fprint(w, "]"); next != "" {
+		fmt.Fprintf(w, `,"next":%q`, next)
+	}
+	fmt.Fprintln(w, "}")
+}
 
-	handle(s, route{"retryTurn", http.MethodPost, "/v1/turns/{id}/retry", "Queue the messages of a failed turn again, without a back-off"},
-		func(ctx context.Context, in *TurnPath) (api.Count, error) {
-			t, err := s.engine.History().Turn(ctx, in.ID)
-			if err := cmp.Or(err, s.checkRuns(ctx, t.Agent)); err != nil {
-				return api.Count{}, err
+func (s *server) transcriptRoute() {
+	handle(s, route{"getTranscript", http.MethodGet, "/v1/turns/{id}/transcript", "Get what the agent did in a turn, or has done so far"},
+		func(ctx context.Context, in *struct {
+			TurnPath
+			After int  `query:"after" minimum:"0" doc:"Leave out this many steps from the start."`
+			Wait  bool `query:"wait" doc:"Answer only once there is a step, or the turn has ended."`
+		},
+		) (api.Transcript, error) {
+			read := s.engine.History().Transcript
+			if in.Wait {
+				read = s.engine.AwaitTranscript
 			}
-			return counted(s.engine.Retry(ctx, in.ID))
-		})
-
-	handle(s, route{"retryAgent", http.MethodPost, "/v1/agents/{agent}/retry", "Queue an agent's failed messages again; of a cron that is still failing, the latest"},
-		func(ctx context.Context, in *failedQuery) (api.Count, error) {
-			agent, err := s.engine.Recorded(ctx, in.Agent)
-			if err := cmp.Or(err, s.checkRuns(ctx, agent)); err != nil {
-				return api.Count{}, err
-			}
-			return counted(s.engine.RetryFailed(ctx, agent, in.Schedule))
+			t, err := read(ctx, in.ID, in.After)
+			return api.Transcript{Steps: api.Each(t.Steps, step), Next: t.End(), Ended: t.Ended}, err
 		})
 }
 
-// A failedQuery selects among the failed messages of an agent.
-type failedQuery struct {
-	AgentPath
-	Schedule string `query:"schedule" pattern:"^none$|/" patternDescription:"AGENT/NAME or none" doc:"Only the wakeups of the schedule with this id, or for none the messages that no schedule has posted."`
+func step(s transcript.Step) api.Step {
+	wire := api.Step{Kind: s.Kind.String(), Call: s.Call, Tool: s.Tool, Text: s.Text, Failed: s.Failed}
+	if s.Kind == transcript.Call {
+		wire.Input, wire.Text = s.Text, ""
+	}
+	if s.At != 0 {
+		wire.Time = instant(time.UnixMilli(s.At).UTC())
+	}
+	return wire
 }
-
-func counted(n int, err error) (api.Count, error) { return api.Count{Count: n}, err }

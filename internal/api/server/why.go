@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/rouse/rouse/internal/api"
@@ -33,7 +32,7 @@ func (s *server) whyRoute() {
 		})
 }
 
-// trail reads the records of whatever id names. An agent may be named by digits, so "#" marks a turn for certain.
+// trail reads the records of whatever id names. Digits name an agent if there is such a one, and else a turn; "#12" is always a turn.
 func (s *server) trail(ctx context.Context, id string, n int) (history.Trail, error) {
 	if agent, name, ok := strings.Cut(id, "/"); ok {
 		agent, name = s.resolve(&SchedulePath{strings.TrimSpace(agent), name})
@@ -47,7 +46,7 @@ func (s *server) trail(ctx context.Context, id string, n int) (history.Trail, er
 	if err == nil {
 		return s.engine.History().AgentTrail(ctx, agent.ID, n)
 	}
-	if turn, notNumber := strconv.ParseInt(strings.TrimPrefix(id, "#"), 10, 64); notNumber == nil {
+	if turn, ok := api.ParseID(id); ok {
 		return s.engine.History().TurnTrail(ctx, turn, n)
 	}
 	return history.Trail{}, refusal.NotFound.Errorf("%w (a schedule is named as AGENT/NAME, and a turn by its number)", err)

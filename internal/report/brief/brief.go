@@ -19,7 +19,7 @@ import (
 // MaxSchedules is how many schedules are listed.
 const MaxSchedules = 30
 
-// Help lists the commands, each after the prefix by which the chat knows one.
+// Help lists the commands. prefix is what begins a command in that chat, such as "/".
 func Help(agent, prefix string) string {
 	return fmt.Sprintf(`Write here, and %[1]s answers. A reply to a post goes to the agent that wrote it.
 
@@ -54,7 +54,7 @@ func Renewed(agent string, h state.Halted) string {
 	return text
 }
 
-// Status says how an agent stands. Unless only the operator reads it, that is one line.
+// Status says what an agent is doing. Only a private chat, which no guest reads, gets more than one line.
 func Status(a history.AgentStatus, private bool, now time.Time) string {
 	show := func(t time.Time) string { return when.Show(t.In(now.Location())) }
 	lines := []string{a.ID + " is " + a.State() + "."}
@@ -88,7 +88,7 @@ func Status(a history.AgentStatus, private bool, now time.Time) string {
 	return strings.Join(append(lines, "Today: "+today+"."), "\n")
 }
 
-// Schedules lists an agent's schedules. A reminder's note is shown only if none but the operator reads the list.
+// Schedules lists an agent's schedules. A reminder's note is shown only in a private chat.
 func Schedules(agent string, all []schedule.Record, private bool, now time.Time) string {
 	where := " in this chat"
 	if private {

@@ -16,7 +16,7 @@ type ClockChange struct {
 	Shift time.Duration // negative when the clocks go back
 }
 
-// markClockChanges marks those of the plan's zone, and of each listed cron's.
+// markClockChanges gives each day its clock changes, in the plan's zone and in that of each listed cron.
 func (p *Plan) markClockChanges() {
 	zones := map[string]*time.Location{p.From.Location().String(): p.From.Location()}
 	for _, row := range p.Rows {
@@ -37,7 +37,7 @@ func (p *Plan) markClockChanges() {
 	}
 }
 
-// changeIn finds the change at from or later, and before to, which is about a day on.
+// changeIn finds a clock change from the time from up to the time to. They are about a day apart, so there is at most one.
 func changeIn(zone *time.Location, from, to time.Time) (ClockChange, bool) {
 	at := func(second int) time.Time { return time.Unix(from.Unix()+int64(second), 0).In(zone) }
 	offset := func(second int) int {

@@ -36,13 +36,14 @@ func (p Past) times(wakeups int) Cost {
 type budgets struct {
 	agents map[string]wake.Agent
 	spent  map[string][]Cost // by agent, and then day
-	found  []string
+	found  []string          // warnings
 }
 
 func newBudgets(agents map[string]wake.Agent) *budgets {
 	return &budgets{agents: agents, spent: map[string][]Cost{}}
 }
 
+// charge adds a schedule's likely spend to its agent's, and checks it against the schedule's own limits.
 func (b *budgets) charge(row Row, daily []localDay) {
 	agentLimited := limited(b.agents[row.Agent].Limits)
 	if daily == nil || !agentLimited && !limited(row.Limits) {
@@ -50,9 +51,9 @@ func (b *budgets) charge(row Row, daily []localDay) {
 	}
 	past := row.Past
 	if past.Wakeups == 0 && row.Check == nil {
-		past = Past{Wakeups: 1, Turns: 1} // this much is certain
+		past = Past{Wakeups: 1, Turns: 1} // with no check, each wakeup takes at least one turn
 	}
-	if more := len(daily) - len(b.spent[row.Agent]); agentLimited && more > 0 { // a follower has its leader's days
+	if more := len(daily) - len(b.spent[row.Agent]); agentLimited && more > 0 { // a follower's days are its leader's, whose zone may give one more
 		b.spent[row.Agent] = append(b.spent[row.Agent], make([]Cost, more)...)
 	}
 	own := make([]Cost, len(daily))
@@ -61,12 +62,13 @@ func (b *budgets) charge(row Row, daily []localDay) {
 			b.spent[row.Agent][day].add(own[day])
 		}
 	}
-	b.judge(row.ID(), row.Limits, own)
+	b.warnIfOver(row.ID(), row.Limits, own)
 }
 
 func limited(l wake.Limits) bool { return l.TurnsPerDay > 0 || l.TokensPerDay > 0 || l.USDPerDay > 0 }
 
-func (b *budgets) judge(who string, l wake.Limits, daily []Cost) {
+// warnIfOver adds a warning for each limit that the spend of some day is likely to pass.
+func (b *budgets) warnIfOver(who string, l wake.Limits, daily []Cost) {
 	check := func(key string, limit float64, figure func(Cost) float64) {
 		const rounding = 1e-9
 		over := 0
@@ -84,12 +86,12 @@ func (b *budgets) judge(who string, l wake.Limits, daily []Cost) {
 	check("usdPerDay", l.USDPerDay, func(c Cost) float64 { return c.USD })
 }
 
-// warnings returns the first few, the agents' before the schedules'.
+// warnings returns up to maxListed warnings, the agents' before the schedules'.
 func (b *budgets) warnings(maxListed int) []string {
 	schedules := b.found
 	b.found = nil
 	for _, id := range slices.Sorted(maps.Keys(b.spent)) {
-		b.judge(id, b.agents[id].Limits, b.spent[id])
+		b.warnIfOver(id, b.agents[id].Limits, b.spent[id])
 	}
 	all := slices.Concat(b.found, schedules)
 	if more := len(all) - maxListed; more > 0 {

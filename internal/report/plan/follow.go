@@ -22,8 +22,9 @@ func newFollowers(schedules []schedule.Record) followers {
 	return f
 }
 
-// tally returns a schedule's tally for each day, given that of its own times. A follower, which
-// must come after all that have times, fires as often as its first leader would if every turn went well.
+// tally returns how often a schedule fires each day. For one with times of its own, that is own.
+// A follower fires as often as the schedule at the head of its chain would wake, if every turn
+// went well. So the followers must be given last.
 func (f followers) tally(e schedule.Record, own []localDay) []localDay {
 	if e.Kind != wake.Follow {
 		if _, followed := f.daily[e.ID()]; followed {

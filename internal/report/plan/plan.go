@@ -25,8 +25,8 @@ const (
 // Input is what a plan is made from.
 type Input struct {
 	Agents    map[string]wake.Agent
-	Paused    map[string]bool       // agents
-	ResumeAt  map[string]time.Time  // of those, if their pauses end by themselves
+	Paused    map[string]bool       // by agent
+	ResumeAt  map[string]time.Time  // by agent, if its pause ends by itself
 	Holds     map[string]event.Hold // by agent
 	Schedules []schedule.Record
 	Unread    int             // schedules that fire in the plan's time, and are not in Schedules
@@ -81,7 +81,8 @@ func (t *Tally) add(u Tally) {
 
 // A Row sums up one schedule.
 type Row struct {
-	schedule.Record // Paused is set also where its agent or its job is, and ResumeAt in its place if the pause ends by itself
+	// The record's pause includes those of its agent and its job. One that ends by itself sets ResumeAt and not Paused.
+	schedule.Record
 	Tally
 	Past Past
 	Cost Cost
@@ -95,7 +96,7 @@ func End(now time.Time, days int) (time.Time, error) {
 	return now.AddDate(0, 0, days), nil
 }
 
-// Declared returns the input for agents as a config gives them, were it applied at now.
+// Declared returns the input for the agents of a config, as if that were applied at now.
 func Declared(agents []wake.Agent, calendars schedule.Calendars, now time.Time) Input {
 	in := Input{Agents: map[string]wake.Agent{}}
 	for _, agent := range agents {

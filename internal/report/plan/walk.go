@@ -27,7 +27,7 @@ type localDays struct {
 	byZone   map[string][]localDay
 }
 
-// in returns the empty days of a zone, or for "" of the plan's.
+// in returns the days of a zone, with nothing counted yet. The zone "" is the plan's.
 func (l localDays) in(zone string) []localDay {
 	if l.byZone[zone] == nil {
 		for start := l.from.In(when.ZoneOr(zone, l.from.Location())); start.Before(l.to); start = when.Midnight(start) {
@@ -44,10 +44,10 @@ func (p *Plan) walk(e schedule.Record, quiet when.Hours, days []localDay, listed
 	}
 	after := p.From
 	if e.Next.After(after) {
-		after = e.Next.Add(-time.Nanosecond) // the stored time rules, which matters after a clock was set back
+		after = e.Next.Add(-time.Nanosecond) // nothing fires before the stored time, even if the clock was set back
 	}
-	daily, own := slices.Clone(days), 0
-	day, nth := 0, 0 // the plan's day, and the occurrences on it so far
+	daily, own := slices.Clone(days), 0 // own is the agent's day
+	day, nth := 0, 0                    // the plan's day, and the occurrences on it so far
 	forecast := forecast{gate: inbox.Gate{Quiet: quiet, Schedule: wake.Schedule{MaxLateness: e.MaxLateness}}}
 	for t := range e.Times(after) {
 		if !t.Before(p.To) {

@@ -1,14 +1,17 @@
 // Package timeline works out the web page's overview: what ran, what did not and what is
-// coming, gathered in slots of time, and the daily limits that spend is drawn against.
+// coming, gathered in slots of time.
 package timeline
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/rouse/rouse/internal/rules/schedule"
+	"github.com/rouse/rouse/internal/store/history"
+	"github.com/rouse/rouse/wake"
 )
 
 const (
@@ -114,4 +117,41 @@ func (b Board) Lane(agent string) []Mark {
 	return slices.SortedFunc(maps.Values(b.lanes[agent]), func(a, b Mark) int {
 		return cmp.Or(a.First.Compare(b.First), cmp.Compare(a.Kind, b.Kind))
 	})
+}
+
+// Moments adds the coming wakeups of a period to what has happened in it, and returns the earliest, up to limit.
+func Moments(past []history.Moment, armed []schedule.Record, from, to time.Time, limit int) []history.Moment {
+	moments := slices.Clone(past)
+	for _, s := range armed {
+		text, n := schedule.Trigger(s.Schedule), 0
+		for at := range wakeups(s, from, to) {
+			moments = append(moments, history.Moment{Kind: kindComing, At: at, Schedule: s.ID(), Text: text})
+			if n++; n == limit {
+				to = at // nothing later can be among the earliest
+				break
+			}
+		}
+	}
+	slices.SortStableFunc(moments, func(a, b history.Moment) int { return a.At.Compare(b.At) })
+	return moments[:min(len(moments), limit)]
+}
+
+// wakeups yields the times in a period at which an armed schedule has yet to fire.
+func wakeups(s schedule.Record, from, to time.Time) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		after := from.Add(-time.Nanosecond)
+		if next := s.Coming(); next.After(after) {
+			if after = next; !after.Before(to) || !yield(after.UTC()) {
+				return
+			}
+		}
+		if s.Kind != wake.Cron {
+			return
+		}
+		for at := range s.Times(after) {
+			if !at.Before(to) || !yield(at.UTC()) {
+				return
+			}
+		}
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/rules/answer"
@@ -15,13 +14,9 @@ import (
 	"github.com/rouse/rouse/internal/store/history"
 	"github.com/rouse/rouse/internal/text/advice"
 	"github.com/rouse/rouse/internal/text/display"
-	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/internal/text/words"
 	"github.com/rouse/rouse/wake"
 )
-
-// worthNoting is the lateness from which a turn is said to have started late.
-const worthNoting = time.Minute
 
 // A verdict is a fate with its reason, and what to do about it.
 type verdict struct {
@@ -35,13 +30,13 @@ func (x explainer) occurrence(step history.Step) (Occurrence, bool) {
 	var v verdict
 	if m := step.Message; m == nil {
 		e := step.Event
-		o.First, o.Subject, v = e.Time, cmp.Or(e.Schedule, e.Agent), told(e)
+		o.First, o.Subject, v = e.Time, cmp.Or(e.Schedule, e.Agent), eventVerdict(e)
 		if e.Type == event.TypeDropped {
 			o.Subject = "a message on " + string(e.Channel)
 		}
 	} else {
 		o.First, o.Subject, o.pending = cmp.Or(m.DueAt, m.PostedAt), Subject(*m), !m.State.Ended()
-		v, o.Notes, o.Title = x.judge(step), x.notes(step), m.Options.Title
+		v, o.Notes, o.Title = x.messageVerdict(step), x.notes(step), m.Options.Title
 		o.remedies = remedies(step.Events)
 	}
 	o.Last, o.Fate, o.Reason, o.advice = o.First, v.fate, v.reason, v.advice
@@ -57,11 +52,11 @@ func (x explainer) occurrence(step history.Step) (Occurrence, bool) {
 	return o, v.fate != ""
 }
 
-// told returns the verdict that an event states.
-func told(e event.Event) verdict {
+// eventVerdict returns the verdict that an event states, or the zero one if it states none.
+func eventVerdict(e event.Event) verdict {
 	switch e.Type {
 	case event.TypeSkipped:
-		if _, closed := e.Fact.(event.Closed); closed {
+		if is[event.Closed](e) {
 			return verdict{Skipped, e.Text, "To have an occurrence move to an open day instead, set roll to next or previous."}
 		}
 		return verdict{Skipped, e.Text, "A schedule has one wakeup waiting at most, which does the job of those skipped. If slow turns are the cause, let it fire less often."}
@@ -74,7 +69,7 @@ func told(e event.Event) verdict {
 			return verdict{Paused, "the whole agent, " + e.Text, ""}
 		}
 		return verdict{Paused, e.Text, ""}
-	case event.TypeScheduled: // of these, a trail has only the return to the config
+	case event.TypeScheduled: // the only such fact in a trail is Returned
 		if back, _ := e.Fact.(event.Returned); back.Paused {
 			return verdict{Paused, e.Text, ""}
 		}
@@ -91,26 +86,25 @@ func told(e event.Event) verdict {
 }
 
 func missedAdvice(e event.Event) string {
-	_, neverAhead := e.Fact.(event.NeverAhead)
 	switch {
 	case e.Message != 0:
 		return "To have a late wakeup run all the same, raise the schedule's maxLateness or remove it."
-	case neverAhead:
+	case is[event.NeverAhead](e):
 		return "Give it a runAt, or an end, in the future, and run `rouse reload`."
 	default:
 		return "Occurrences that pass while rouse is down collapse into one wakeup. Run it as a service to keep it up."
 	}
 }
 
-// judge returns the verdict on a message.
-func (x explainer) judge(step history.Step) verdict {
+// messageVerdict returns the verdict on a message.
+func (x explainer) messageVerdict(step history.Step) verdict {
 	m := step.Message
 	var last history.Try
 	if n := len(step.Tries); n > 0 && step.Tries[n-1].ID == m.Turn {
 		last = step.Tries[n-1]
 	}
 	if !m.State.Ended() {
-		return x.unended(step, last)
+		return x.pendingVerdict(step, last)
 	}
 	for _, e := range slices.Backward(step.Events) {
 		if e.Type == event.TypeRetried {
@@ -119,11 +113,11 @@ func (x explainer) judge(step history.Step) verdict {
 		if e.Type == event.TypeFailed {
 			return failed(e.Text, e.Turn)
 		}
-		if v := told(e); v.fate != "" {
+		if v := eventVerdict(e); v.fate != "" {
 			return v
 		}
 	}
-	if m.State == inbox.Failed { // it outlasts its events
+	if m.State == inbox.Failed { // its events are pruned, but a failed message is kept
 		return failed(last.Reason, m.Turn)
 	}
 	switch last.Status {
@@ -143,19 +137,20 @@ func failed(reason string, turn int64) verdict {
 }
 
 func silence(t history.Try) string {
-	switch isToken := answer.IsSilence(t.Answer); {
+	switch {
 	case t.Reason != "":
 		return "the agent reported nothing to say (" + t.Reason + ")"
 	case t.Answer == "":
 		return "the agent's answer was empty"
-	case isToken:
+	case answer.IsSilence(t.Answer):
 		return "the agent answered " + t.Answer
 	default:
 		return "the agent reported nothing to say"
 	}
 }
 
-func (x explainer) unended(step history.Step, last history.Try) verdict {
+// pendingVerdict returns the verdict on a message that is still in the inbox.
+func (x explainer) pendingVerdict(step history.Step, last history.Try) verdict {
 	m := step.Message
 	halted, remedy := x.agentHalted()
 	switch {
@@ -168,7 +163,7 @@ func (x explainer) unended(step history.Step, last history.Try) verdict {
 	case m.State == inbox.Paused && !x.Left.IsZero():
 		return verdict{Paused, "it waits for its schedule to come back to the config", ""}
 	case m.State == inbox.Paused:
-		return x.suspended(step)
+		return x.paused(step)
 	case m.Held() && m.Hold.Kind == event.QuietHours:
 		return verdict{Held, event.Words(m.Hold), "What is held runs when the quiet hours end. To have it sooner, change quietHours and run `rouse reload`."}
 	case m.Held() && m.Hold.FromTurn():
@@ -191,7 +186,7 @@ func (x explainer) unended(step history.Step, last history.Try) verdict {
 func (x explainer) waiting(m inbox.Message) verdict {
 	const (
 		raise    = "To let its other conversations and fresh jobs go on beside a long turn, raise the agent's `parallel`."
-		setApart = "A job with `context: fresh` runs beside its conversation."
+		useFresh = "A job with `context: fresh` runs beside its conversation."
 	)
 	turns := x.Agent.Turns
 	switch other, waits := claim.WaitsFor(m, m.Options.Fresh || m.Options.Overrides != (wake.Overrides{}), turns); {
@@ -200,7 +195,7 @@ func (x explainer) waiting(m inbox.Message) verdict {
 	case waits && x.Agent.Parallel > 1:
 		v := verdict{Waiting, fmt.Sprintf("a context has one turn at a time, and this one is in turn %d", other.Turn), ""}
 		if other.Schedule != "" && other.Context == other.Conversation {
-			v.advice = setApart
+			v.advice = useFresh
 		}
 		return v
 	case len(turns) > 0 && x.Agent.Parallel == 1:
@@ -230,12 +225,12 @@ func (x explainer) running(t history.Try) verdict {
 	return v
 }
 
-// suspended says what a paused message waits for.
-func (x explainer) suspended(step history.Step) verdict {
+// paused says what a paused message waits for.
+func (x explainer) paused(step history.Step) verdict {
 	if n := len(step.Events); n > 0 {
 		switch e := step.Events[n-1]; fact := e.Fact.(type) {
 		case event.JobHalted:
-			return verdict{Paused, e.Text, x.freeChain(fact)}
+			return verdict{Paused, e.Text, x.resumeJob(fact)}
 		case event.Unheard:
 			return verdict{Paused, e.Text, "List them again and run `rouse reload`, or remove what they asked for with `rouse unschedule`."}
 		}
@@ -274,68 +269,4 @@ func (x explainer) delivery(t history.Try) verdict {
 	}
 	v.reason = strings.Join(parts, "; ")
 	return v
-}
-
-func isHeld(e event.Event) bool { return e.Type == event.TypeHeld }
-
-func isBlocked(e event.Event) bool {
-	_, is := e.Fact.(event.Blocked)
-	return is
-}
-
-// remedies returns the lines of config that would let through what the proxy last held back.
-func remedies(events []event.Event) (advice []string) {
-	for _, e := range slices.Backward(events) {
-		if blocked, ok := e.Fact.(event.Blocked); ok {
-			for _, remedy := range blocked.Remedies() {
-				advice = append(advice, strings.ToUpper(remedy[:1])+remedy[1:]+", and run `rouse reload`.")
-			}
-			break
-		}
-	}
-	return advice
-}
-
-func isAsked(e event.Event) bool {
-	_, is := e.Fact.(event.Asked)
-	return is
-}
-
-func isRemark(e event.Event) bool {
-	_, is := e.Fact.(event.Remarked)
-	return is
-}
-
-// notes tells what befell a message on the way to its fate.
-func (x explainer) notes(step history.Step) (notes []string) {
-	m := step.Message
-	var calls []string
-	for i, e := range step.Events {
-		switch {
-		case e.Type == event.TypeHeld && (!m.Held() && m.State != inbox.Paused || slices.ContainsFunc(step.Events[i+1:], isHeld)): // the last hold is its fate
-			notes = append(notes, "held at first: "+e.Text)
-		case e.Type == event.TypeRetried, e.Type == event.TypeNotice && e.Message == m.ID:
-			notes = append(notes, e.Text)
-		case e.Type == event.TypeTool:
-			calls = append(calls, "called "+e.Text)
-		case isBlocked(e):
-			calls = append(calls, e.Fact.(event.Blocked).Causes()...)
-		case e.Type == event.TypeRefused:
-			calls = append(calls, "refused: "+e.Text)
-		case isRemark(e), e.Type == event.TypeApproval && !isAsked(e): // its verdict or its fate has the call
-			calls = append(calls, e.Text)
-		}
-	}
-	for i, try := range step.Tries {
-		if late := try.StartedAt.Sub(m.DueAt); i == 0 && !m.DueAt.IsZero() && late >= worthNoting {
-			notes = append(notes, "started "+when.Span(late)+" late")
-		}
-		switch others := len(try.Messages) - 1; {
-		case try.ID != m.Turn || try.Status == event.Interrupted:
-			notes = append(notes, fmt.Sprintf("turn %d %s: %s", try.ID, try.Status, try.Reason))
-		case others > 0:
-			notes = append(notes, fmt.Sprintf("shared turn %d and its cost with %s", try.ID, words.Count(others, "other message")))
-		}
-	}
-	return append(notes, calls...)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
+// An explainer words a trail. It shows times in the zone of now.
 type explainer struct {
 	history.Trail
 	now time.Time
@@ -35,12 +36,12 @@ func (x explainer) standing() (id, text, advice string) {
 			text += " Its time zone is " + x.Agent.TimeZone + "."
 		}
 	case !x.Left.IsZero():
-		return x.ScheduleID, fmt.Sprintf("%s left the config at %s, and lies dormant with its state.", x.formerName(), x.show(x.Left)),
+		return x.ScheduleID, fmt.Sprintf("%s left the config at %s, and lies dormant with its state.", x.lastKnownName(), x.show(x.Left)),
 			"Put it back in the config, or give its successor `renamedFrom`, and run `rouse reload`."
 	case x.Schedule == nil && x.finished():
-		return x.ScheduleID, x.formerName() + " is over: it has reached its count or its end.", ""
+		return x.ScheduleID, x.lastKnownName() + " is over: it has reached its count or its end.", ""
 	case x.Schedule == nil:
-		return x.ScheduleID, x.formerName() + " is over: it has had its one occurrence, or was removed.", ""
+		return x.ScheduleID, x.lastKnownName() + " is over: it has had its one occurrence, or was removed.", ""
 	default:
 		id = x.ScheduleID
 		text, advice = x.scheduleStanding(*x.Schedule)
@@ -63,8 +64,8 @@ func (x explainer) turns() string {
 	return display.Turns(ids)
 }
 
-// formerName returns the id of a schedule that is gone, with the title of its last wakeup.
-func (x explainer) formerName() string {
+// lastKnownName returns the id of a schedule that is gone, with the title of its last wakeup.
+func (x explainer) lastKnownName() string {
 	for _, step := range slices.Backward(x.Steps) {
 		if m := step.Message; m != nil && m.Schedule == x.ScheduleID {
 			return display.Titled(x.ScheduleID, m.Options.Title)
@@ -73,12 +74,11 @@ func (x explainer) formerName() string {
 	return x.ScheduleID
 }
 
-// finished reports whether the schedule last left by reaching its count or its end.
+// finished reports whether the schedule is gone because it reached its count or its end.
 func (x explainer) finished() bool {
 	for _, step := range slices.Backward(x.Steps) {
 		if step.Event.Type == event.TypeUnscheduled {
-			_, finished := step.Event.Fact.(event.Finished)
-			return finished
+			return is[event.Finished](step.Event)
 		}
 	}
 	return false
@@ -133,13 +133,13 @@ func (x explainer) scheduleStanding(e schedule.Record) (text, advice string) {
 	case !x.Agent.Active:
 		return text + " does not fire.", ""
 	case e.Disabled:
-		return text + " is paused, since the config has `enabled: false`." + x.passed(e), enable
+		return text + " is paused, since the config has `enabled: false`." + x.passedWhilePaused(e), enableAdvice
 	case e.PausedAfter > 0:
-		return text + " is paused, since " + words.Count(e.PausedAfter, "occurrence") + " in a row failed." + x.passed(e), x.resume(e.ID())
+		return text + " is paused, since " + words.Count(e.PausedAfter, "occurrence") + " in a row failed." + x.passedWhilePaused(e), x.resume(e.ID())
 	case e.Paused:
-		return text + " is paused" + x.until(e.ResumeAt) + "." + x.passed(e), x.resume(e.ID())
+		return text + " is paused" + x.until(e.ResumeAt) + "." + x.passedWhilePaused(e), x.resume(e.ID())
 	case e.WaitsFor.Job != "":
-		return text + " starts no turn, since " + event.Words(e.WaitsFor) + ".", x.freeChain(e.WaitsFor)
+		return text + " starts no turn, since " + event.Words(e.WaitsFor) + ".", x.resumeJob(e.WaitsFor)
 	case x.LeaderGone:
 		return text + " follows " + e.Follows + ", which is over or was removed.", "Have it follow another schedule, or remove it."
 	case e.Kind == wake.Follow:
@@ -171,8 +171,8 @@ func (x explainer) scheduleStanding(e schedule.Record) (text, advice string) {
 	return text, ""
 }
 
-// passed words the occurrences that a paused schedule has let pass, which leave no record of their own.
-func (x explainer) passed(e schedule.Record) string {
+// passedWhilePaused words the occurrences that a paused schedule has let pass, which leave no record of their own.
+func (x explainer) passedWhilePaused(e schedule.Record) string {
 	const maxCounted = 100_000
 	if e.Next.IsZero() || e.Next.After(x.now) {
 		return ""
@@ -194,16 +194,16 @@ func (x explainer) passed(e schedule.Record) string {
 	return fmt.Sprintf(" It has let %s pass since %s, and will not make up for any.", count, x.show(e.Next))
 }
 
-const enable = "Take `enabled: false` out of its entry, and run `rouse reload`."
+const enableAdvice = "Take `enabled: false` out of its entry, and run `rouse reload`."
 
 func (x explainer) resume(id string) string {
 	if x.Schedule != nil && x.Schedule.ID() == id && x.Schedule.Disabled {
-		return enable
+		return enableAdvice
 	}
 	return "`rouse resume " + display.Word(id) + "` lets it fire again."
 }
 
-func (x explainer) freeChain(h event.JobHalted) string {
+func (x explainer) resumeJob(h event.JobHalted) string {
 	if h.Left {
 		return "Put " + h.Job + " back in the config, or give its successor `renamedFrom`, and run `rouse reload`."
 	}

@@ -53,7 +53,7 @@ type Occurrence struct {
 	Title       string // of its schedule
 	Fate        Fate
 	Reason      string
-	Notes       []string // what else befell it
+	Notes       []string // what else happened to it
 	Turns       []int64
 	Usage       wake.Usage
 	Answer      string
@@ -113,6 +113,7 @@ func (r *Report) advise(advice string) {
 	}
 }
 
+// repeats reports whether b is so like a that the two are shown as one entry.
 func repeats(a, b Occurrence) bool {
 	plain := func(o Occurrence) bool { return len(o.Turns) == 0 && len(o.Notes) == 0 }
 	// The reason for a skip names its time, so no two are the same.

@@ -2,13 +2,10 @@ package server
 
 import (
 	"strconv"
-	"time"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/store/history"
 )
-
-func instant(t time.Time) api.Time { return api.Time{Time: t} }
 
 // pageOf makes a page of a list that was read with one entry more than limit.
 func pageOf[T any](items []T, limit int, cursor func(T) string) api.Page[T] {
@@ -20,14 +17,14 @@ func pageOf[T any](items []T, limit int, cursor func(T) string) api.Page[T] {
 
 // Latest selects the latest entries of a list that is ordered by id.
 type Latest struct {
-	Agent  string `query:"agent" doc:"Only this agent's."`
-	Cursor int64  `query:"cursor" minimum:"0" doc:"Only those before this id."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+	AgentQuery
+	Cursor int64 `query:"cursor" minimum:"0" doc:"Only those before this id."`
+	Limit  int   `query:"limit" minimum:"1" maximum:"1000" default:"50"`
 }
 
 func (l Latest) page() history.Page { return history.Page{Before: l.Cursor, Limit: l.Limit + 1} }
 
-// latestOf makes a page, oldest first, whose next page is the one before it in time.
+// latestOf is like [pageOf] for a list that is read from its end. The items are oldest first, and the next page is the one before them.
 func latestOf[T any](items []T, l Latest, id func(T) int64) api.Page[T] {
 	if len(items) <= l.Limit {
 		return api.Page[T]{Items: items}
