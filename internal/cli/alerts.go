@@ -59,7 +59,7 @@ func (a *app) alertsCommand() *cobra.Command {
 	}
 }
 
-// mentionAlerts tells a person who has run a command of the alerts that reach them in no other way.
+// mentionAlerts prints a note about unseen alerts after a command at a terminal, unless alerts are sent to a channel.
 func (a *app) mentionAlerts(cmd *cobra.Command) {
 	unrelated := []string{"run", "demo", "tool", "mcp", cobra.ShellCompRequestCmd}
 	if !term.IsTerminal(os.Stderr.Fd()) || cmd == nil || slices.Contains(unrelated, cmd.Name()) || cmd.HasParent() && cmd.Parent().Name() == "completion" {
@@ -79,7 +79,7 @@ func (a *app) mentionAlerts(cmd *cobra.Command) {
 	}
 }
 
-// mentionStoredAlerts is mentionAlerts for the SQLite store of a daemon that is not running.
+// mentionStoredAlerts is like mentionAlerts, but reads the SQLite store itself, since no daemon is running.
 func (a *app) mentionStoredAlerts(ctx context.Context) {
 	cfg, err := a.loadConfig(config.LoadWithoutSecrets)
 	if err != nil || !cfg.Alerts.Local() || cfg.Database.Reveal() != "" {

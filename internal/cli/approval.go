@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -31,15 +30,15 @@ func (a *app) approvalsCommand() *cobra.Command {
 			}
 			none, next := "No call waits for approval.", "`rouse approve ID` allows one, and `rouse deny ID` refuses it."
 			if always {
-				none, next = "No call is approved for always.", "`rouse approvals revoke ID` has one asked about again."
+				none, next = "No call is approved for always.", "`rouse approvals revoke ID` ends one, so that its call is asked about again."
 			}
 			if len(found) == 0 {
-				return a.show([]api.Approval{}, none)
+				return a.show(found, none)
 			}
 			return a.show(found, strings.Join(append(api.Each(found, describeApproval), next), "\n\n"))
 		}),
 	}
-	cmd.Flags().BoolVar(&always, "always", false, "list those that you have approved for always, instead")
+	cmd.Flags().BoolVar(&always, "always", false, "list the calls that you have approved for always, instead")
 	cmd.AddCommand(a.onApproval(&cobra.Command{Use: "revoke ID", Short: "End an approval for always"}, true,
 		func(ctx context.Context, c *client.Client, id int64) (api.Approval, string, error) {
 			r, err := c.Revoke(ctx, id)
@@ -53,13 +52,7 @@ func (a *app) approveCommand() *cobra.Command {
 	cmd := a.onApproval(&cobra.Command{Use: "approve ID", Short: "Allow a call that waits for approval"}, false,
 		func(ctx context.Context, c *client.Client, id int64) (api.Approval, string, error) {
 			r, err := c.Approve(ctx, id, how)
-			switch {
-			case r.Always:
-				return r, fmt.Sprintf("Approved for always. `rouse approvals revoke %d` ends that.", id), err
-			case how.Always:
-				return r, "Approved this once, since its job is over.", err
-			}
-			return r, "Approved.", err
+			return r, r.Outcome(how.Always), err
 		})
 	cmd.Flags().BoolVar(&how.Always, "always", false, "also each later time that this job, or else this conversation, makes this exact call")
 	return cmd
@@ -69,20 +62,21 @@ func (a *app) denyCommand() *cobra.Command {
 	return a.onApproval(&cobra.Command{Use: "deny ID", Short: "Refuse a call that waits for approval"}, false,
 		func(ctx context.Context, c *client.Client, id int64) (api.Approval, string, error) {
 			r, err := c.Deny(ctx, id)
-			return r, "Denied. The turn goes on without the call.", err
+			return r, r.Outcome(false), err
 		})
 }
 
-// onApproval completes a command that acts on one request, an open or a standing one, and says what it has done.
-func (a *app) onApproval(cmd *cobra.Command, standing bool, act func(context.Context, *client.Client, int64) (api.Approval, string, error)) *cobra.Command {
+// onApproval fills in a command that acts on one request: an open one, or if always is set, one that was
+// approved for always. act returns the request, and a sentence on what it did.
+func (a *app) onApproval(cmd *cobra.Command, always bool, act func(context.Context, *client.Client, int64) (api.Approval, string, error)) *cobra.Command {
 	cmd.Args = arguments(1, 1)
 	cmd.ValidArgsFunction = a.complete(func(ctx context.Context, c *client.Client) []string {
-		found, _ := c.Approvals(ctx, "", standing)
+		found, _ := c.Approvals(ctx, "", always)
 		return api.Each(found, func(r api.Approval) string { return fmt.Sprint(r.ID) })
 	})
 	cmd.RunE = a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(args[0]), "#"), 10, 64)
-		if err != nil {
+		id, ok := api.ParseID(args[0])
+		if !ok {
 			return fmt.Errorf("a request is given by its number, not by %.40q; `rouse approvals` lists them", args[0])
 		}
 		r, done, err := act(ctx, c, id)
@@ -106,7 +100,7 @@ func describeApproval(r api.Approval) string {
 	return heading + ":" + strings.ReplaceAll("\n"+r.Tool+"\n"+r.Input, "\n", "\n    ")
 }
 
-// mentionApprovals shows each request of an agent's as it comes, until stop is called.
+// mentionApprovals prints each of an agent's requests as it is made, until stop is called.
 func (a *app) mentionApprovals(ctx context.Context, c *client.Client, agent string) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var following sync.WaitGroup

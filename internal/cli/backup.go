@@ -28,7 +28,7 @@ func (a *app) backupCommand() *cobra.Command {
 			if err := cfg.CheckHidden(args[0]); err != nil {
 				return err
 			}
-			ctx, stopWatching := untilSignal(cmd.Context()) // so that the draft is removed
+			ctx, stopWatching := untilSignal(cmd.Context()) // so that Ctrl-C removes the unfinished file
 			defer stopWatching()
 			leftOut, err := daemon.Backup(ctx, cfg, args[0])
 			if err != nil {
@@ -49,7 +49,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Put a backup in place of the store, and say what will fire",
 		Long: "Check a backup, and put it in place of the SQLite store and the agents' conversations. Stop the daemon\n" +
-			"first. What is replaced is kept beside its place, under a name that ends in .replaced-TIME.",
+			"first. What it replaces is kept, renamed to end in .replaced-TIME.",
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := a.loadConfig(config.LoadWithoutSecrets)

@@ -40,11 +40,17 @@ func (a *app) channelsCommand() *cobra.Command {
 			return a.show(channels, display.Table(rows)+refusedRequests(channels)+advice)
 		}),
 	}
-	cmd.AddCommand(a.channelTestCommand(), a.channelBacklogCommand(), a.channelRetryCommand(), a.channelDiscardCommand())
+	add := func(use, short string, run func(ctx context.Context, c *client.Client, args []string) error) {
+		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: arguments(1, 1), ValidArgsFunction: a.complete(channelAddresses), RunE: a.withDaemon(run)})
+	}
+	add("test CHANNEL", "Send one line to a channel", a.testChannel)
+	add("backlog CHANNEL", "Show the oldest of what a channel has not taken", a.showBacklog)
+	add("retry (CHANNEL | DELIVERY)", "Send again all that a channel has not taken, or one delivery", a.redeliver)
+	add("discard (CHANNEL | DELIVERY)", "Give up all that a channel has not taken, or one delivery", a.discard)
 	return cmd
 }
 
-// refusedRequests returns a line for each channel that has refused any.
+// refusedRequests returns a line for each webhook that has refused a request.
 func refusedRequests(channels []api.Channel) (lines string) {
 	for _, ch := range channels {
 		if ch.Refused > 0 {
@@ -55,78 +61,46 @@ func refusedRequests(channels []api.Channel) (lines string) {
 	return lines
 }
 
-func (a *app) channelTestCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "test CHANNEL",
-		Short:             "Send one line to a channel",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: a.complete(channelAddresses),
-		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-			if err := c.TestChannel(ctx, args[0]); err != nil {
-				return err
-			}
-			return a.show(struct{}{}, args[0]+" took the line.")
-		}),
+func (a *app) testChannel(ctx context.Context, c *client.Client, args []string) error {
+	if err := c.TestChannel(ctx, args[0]); err != nil {
+		return err
 	}
+	return a.show(struct{}{}, args[0]+" took the line.")
 }
 
-func (a *app) channelBacklogCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "backlog CHANNEL",
-		Short:             "Show the oldest of what a channel has not taken",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: a.complete(channelAddresses),
-		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-			backlog, err := c.Deliveries(ctx, args[0], "undelivered")
-			if err != nil {
-				return err
-			}
-			pending, err := c.Deliveries(ctx, args[0], "pending")
-			if err != nil {
-				return err
-			}
-			if backlog = append(backlog, pending...); len(backlog) == 0 {
-				return a.show(backlog, "Nothing waits for "+args[0]+".")
-			}
-			rows := [][]string{{"DELIVERY", "STATE", "ATTEMPTS", "AGENT", "TEXT"}}
-			for _, d := range backlog {
-				rows = append(rows, []string{d.ID, d.State, fmt.Sprint(d.Attempts), d.Agent, display.Line(d.Text, 60)})
-			}
-			return a.show(backlog, display.Table(rows))
-		}),
+func (a *app) showBacklog(ctx context.Context, c *client.Client, args []string) error {
+	backlog, err := c.Deliveries(ctx, args[0], "undelivered")
+	if err != nil {
+		return err
 	}
+	pending, err := c.Deliveries(ctx, args[0], "pending")
+	if err != nil {
+		return err
+	}
+	if backlog = append(backlog, pending...); len(backlog) == 0 {
+		return a.show(backlog, "Nothing waits for "+args[0]+".")
+	}
+	rows := [][]string{{"DELIVERY", "STATE", "ATTEMPTS", "AGENT", "TEXT"}}
+	for _, d := range backlog {
+		rows = append(rows, []string{d.ID, d.State, fmt.Sprint(d.Attempts), d.Agent, display.Line(d.Text, 60)})
+	}
+	return a.show(backlog, display.Table(rows))
 }
 
-func (a *app) channelRetryCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "retry (CHANNEL | DELIVERY)",
-		Short:             "Send again all that a channel has not taken, or one delivery",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: a.complete(channelAddresses),
-		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-			retried, err := c.Redeliver(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			return a.show(retried, "Sending "+words.Count(retried.Count, "delivery")+" again.")
-		}),
+func (a *app) redeliver(ctx context.Context, c *client.Client, args []string) error {
+	retried, err := c.Redeliver(ctx, args[0])
+	if err != nil {
+		return err
 	}
+	return a.show(retried, "Sending "+words.Count(retried.Count, "delivery")+" again.")
 }
 
-func (a *app) channelDiscardCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "discard (CHANNEL | DELIVERY)",
-		Short:             "Give up all that a channel has not taken, or one delivery",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: a.complete(channelAddresses),
-		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-			discarded, err := c.Discard(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			return a.show(discarded, "Discarded "+words.Count(discarded.Count, "delivery")+". Answers can still be read in `rouse history`.")
-		}),
+func (a *app) discard(ctx context.Context, c *client.Client, args []string) error {
+	discarded, err := c.Discard(ctx, args[0])
+	if err != nil {
+		return err
 	}
+	return a.show(discarded, "Discarded "+words.Count(discarded.Count, "delivery")+". Answers can still be read in `rouse history`.")
 }
 
 // channelTitles lists the kinds of channel in a sentence, in alphabetical order.

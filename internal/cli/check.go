@@ -49,12 +49,12 @@ func (a *app) checkCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the config's JSON Schema, for an editor")
-	cmd.Flags().BoolVar(&noSecrets, "no-secrets", false, "do not ask for the variables and the repositories that it names, as in CI")
+	cmd.Flags().BoolVar(&noSecrets, "no-secrets", false, "do not require the variables and repositories that the config names, as in CI")
 	return cmd
 }
 
-// checkRepositories names each job with a worktree whose workdir is no repository.
-// The loader does not, since a disk that is missing must not keep the other jobs from running.
+// checkRepositories reports each job with a worktree whose workdir is not a git repository.
+// The loader does not check this, since a disk that is not mounted must not keep the other jobs from running.
 func checkRepositories(cfg *config.Config) (err error) {
 	for _, agent := range cfg.Agents {
 		for _, job := range cfg.Jobs {

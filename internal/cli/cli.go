@@ -4,7 +4,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,12 +13,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/api/client"
+	"github.com/rouse/rouse/internal/cli/console"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/daemon"
 	"github.com/rouse/rouse/internal/text/advice"
 	"github.com/rouse/rouse/internal/text/display"
 	"github.com/rouse/rouse/internal/text/when"
+	"github.com/rouse/rouse/internal/text/words"
 )
 
 // Main runs the command line and returns its exit status.
@@ -126,43 +128,11 @@ func (a *app) root() *cobra.Command {
 
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})
-	help.Args = func(_ *cobra.Command, topic []string) error { // or a wrong one would exit with 0
+	help.Args = func(_ *cobra.Command, topic []string) error { // by default, an unknown topic exits with status 0
 		_, _, err := root.Find(topic)
 		return err
 	}
 	return root
-}
-
-func flagError(cmd *cobra.Command, err error) error {
-	if cmd.Annotations[takesText] != "" && strings.HasPrefix(err.Error(), "unknown") {
-		err = fmt.Errorf("%w; if it is the text, put it last, after --", err)
-	}
-	return usageError(cmd, err)
-}
-
-func usageError(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%w\nUsage: %s\n`%s --help` says more", err, cmd.UseLine(), cmd.CommandPath())
-}
-
-// arguments accepts from minArgs to maxArgs arguments.
-func arguments(minArgs, maxArgs int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < minArgs:
-			return usageError(cmd, errors.New("an argument is missing"))
-		case len(args) > maxArgs:
-			return usageError(cmd, fmt.Errorf("unexpected argument %.60q; text with blanks in it needs quotes", args[maxArgs]))
-		}
-		return nil
-	}
-}
-
-// optional returns the first argument, or "".
-func optional(args []string) string {
-	if len(args) == 0 {
-		return ""
-	}
-	return args[0]
 }
 
 func (a *app) configFile() (string, error) { return config.Find(a.configFlag, daemon.Catalog()) }
@@ -176,27 +146,46 @@ func (a *app) loadConfig(load func(string, config.Catalog) (*config.Config, erro
 	return load(file, daemon.Catalog())
 }
 
-// connect returns a client of the config's daemon. It works whatever else is wrong with the file.
-func (a *app) connect() (*client.Client, error) {
+// stateDir returns the config's state folder, even if the rest of the config is wrong.
+func (a *app) stateDir() (string, error) {
 	file, err := a.configFile()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	stateDir, err := config.StateDir(file)
+	return config.StateDir(file)
+}
+
+// connect returns a client of the config's daemon.
+func (a *app) connect() (*client.Client, error) {
+	stateDir, err := a.stateDir()
 	return client.New(stateDir), err
 }
 
-// blameConfig replaces the error that no daemon runs if the config has lost its
-// stateDir to a fault, such as being emptied. The daemon may well run elsewhere.
+// findAgent returns the agent of a config that has an id, in any letter case.
+func findAgent(cfg *config.Config, id string) (config.Agent, error) {
+	for _, agent := range cfg.Agents {
+		if strings.EqualFold(agent.ID, strings.TrimSpace(id)) {
+			return agent, nil
+		}
+	}
+	return config.Agent{}, fmt.Errorf("there is no agent %.70q in %s; %s", id, cfg.File, words.Hint(id, idsOf(cfg.Agents)))
+}
+
+func idsOf(agents []config.Agent) []string {
+	return api.Each(agents, func(agent config.Agent) string { return agent.ID })
+}
+
+// blameConfig replaces the error that no daemon runs, if the config is broken and names no stateDir.
+// A config that was emptied by mistake points to the default folder, while the daemon still runs in its own.
 func (a *app) blameConfig(err error) error {
 	if !errors.Is(err, client.ErrNotRunning) {
 		return err
 	}
-	if file, unfound := a.configFile(); unfound != nil || config.NamesStateDir(file) {
+	if file, findErr := a.configFile(); findErr != nil || config.NamesStateDir(file) {
 		return err
 	}
-	if _, wrong := a.loadConfig(config.LoadWithoutSecrets); wrong != nil {
-		return fmt.Errorf("the config is broken and names no stateDir, and no daemon listens in the default one; mend the config:\n%w", wrong)
+	if _, loadErr := a.loadConfig(config.LoadWithoutSecrets); loadErr != nil {
+		return fmt.Errorf("the config is broken and names no stateDir, and no daemon listens in the default one; mend the config:\n%w", loadErr)
 	}
 	return err
 }
@@ -215,38 +204,19 @@ func (a *app) withDaemon(run func(ctx context.Context, c *client.Client, args []
 // daemonNow returns the daemon's time, in its zone.
 func daemonNow(ctx context.Context, c *client.Client) (time.Time, error) {
 	info, err := c.Info(ctx)
-	if err != nil {
-		return time.Time{}, err
-	}
-	zone, err := when.Zone(info.TimeZone)
-	if err != nil {
-		return info.Now.Time, nil //nolint:nilerr // a host's zone may have no name; its offset serves
-	}
-	return info.Now.In(zone), nil
+	return info.Now.In(when.ZoneOr(info.TimeZone, info.Now.Location())), err // a host's zone may have no name, and only an offset
 }
 
-// show prints v with --json, and otherwise text for people, which may hold outside text.
-func (a *app) show(v any, text string) error {
-	if a.json {
-		return json.NewEncoder(a.out).Encode(v)
+// console is what `rouse` does with no command.
+func (a *app) console(cmd *cobra.Command, args []string) error {
+	if a.json || !console.Available() {
+		return cmd.Help()
 	}
-	if text == "" {
-		return nil
-	}
-	_, err := fmt.Fprintln(a.out, display.Text(strings.TrimSuffix(text, "\n")))
-	return err
-}
-
-// note tells a person something on the side, where it does not mix with the output.
-func (a *app) note(format string, args ...any) {
-	fmt.Fprintln(a.errOut, display.Text(fmt.Sprintf(format, args...)))
-}
-
-// warn puts a line before the output for people, and beside that of --json.
-func (a *app) warn(text string) {
-	if a.json {
-		a.note("%s", text)
-		return
-	}
-	fmt.Fprintln(a.out, display.Text(text)+"\n")
+	return a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
+		now, err := daemonNow(ctx, c)
+		if err != nil {
+			return err
+		}
+		return console.Run(ctx, c, now.Location())
+	})(cmd, args)
 }

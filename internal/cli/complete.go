@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/api/client"
 )
 
@@ -29,26 +30,17 @@ func (a *app) complete(sources ...source) cobra.CompletionFunc {
 	}
 }
 
-func agentIDs(ctx context.Context, c *client.Client) (ids []string) {
+func agentIDs(ctx context.Context, c *client.Client) []string {
 	agents, _ := c.Agents(ctx)
-	for _, agent := range agents {
-		ids = append(ids, agent.ID)
-	}
-	return ids
+	return api.Each(agents, func(agent api.Agent) string { return agent.ID })
 }
 
-func scheduleIDs(ctx context.Context, c *client.Client) (ids []string) {
+func scheduleIDs(ctx context.Context, c *client.Client) []string {
 	schedules, _ := c.Schedules(ctx, "")
-	for _, s := range schedules {
-		ids = append(ids, s.ID)
-	}
-	return ids
+	return api.Each(schedules, func(s api.Schedule) string { return s.ID })
 }
 
-func channelAddresses(ctx context.Context, c *client.Client) (addresses []string) {
+func channelAddresses(ctx context.Context, c *client.Client) []string {
 	channels, _ := c.Channels(ctx)
-	for _, ch := range channels {
-		addresses = append(addresses, ch.Channel)
-	}
-	return addresses
+	return api.Each(channels, func(ch api.Channel) string { return ch.Channel })
 }

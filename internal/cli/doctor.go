@@ -32,6 +32,6 @@ func (a *app) doctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long each program and server may take")
-	cmd.Flags().BoolVar(&callModels, "call-models", false, "do send each model that the config names one short message, and connect to the other agents' providers")
+	cmd.Flags().BoolVar(&callModels, "call-models", false, "also send one short message to each model that the config names, and connect to the other agents' providers")
 	return cmd
 }

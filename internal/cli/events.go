@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,8 +25,8 @@ func (a *app) eventsCommand() *cobra.Command {
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.complete(agentIDs),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-			if limit < 1 {
-				return errLimit
+			if err := checkLimit(limit, math.MaxInt); err != nil {
+				return err
 			}
 			return a.events(ctx, c, optional(args), limit, follow)
 		}),

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,9 +28,9 @@ func (a *app) filesCommand() *cobra.Command {
 		Example: "  rouse files 12 --save .",
 		Args:    arguments(1, 1),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-			id, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(args[0]), "#"), 10, 64)
+			id, err := parseTurn(args[0])
 			if err != nil {
-				return fmt.Errorf("%.40q is not the number of a turn; `rouse history` lists them", args[0])
+				return err
 			}
 			turn, err := c.Turn(ctx, id)
 			if err != nil {
@@ -73,7 +72,7 @@ func saveFile(ctx context.Context, c *client.Client, f api.File, dir string) (st
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
-	to, err := createBeside(filepath.Join(dir, inbox.FileName(f.Name)))
+	to, err := createNumbered(filepath.Join(dir, inbox.FileName(f.Name)))
 	if err != nil {
 		return "", err
 	}
@@ -84,8 +83,8 @@ func saveFile(ctx context.Context, c *client.Client, f api.File, dir string) (st
 	return to.Name(), nil
 }
 
-// createBeside makes a new file at path or, if that is taken, at the first of NAME-2.EXT, NAME-3.EXT and so on that is free.
-func createBeside(path string) (*os.File, error) {
+// createNumbered makes a new file at path or, if that is taken, at the first of NAME-2.EXT, NAME-3.EXT and so on that is free.
+func createNumbered(path string) (*os.File, error) {
 	extension := filepath.Ext(path)
 	for n, free := 2, path; ; n++ {
 		f, err := os.OpenFile(free, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -96,7 +95,7 @@ func createBeside(path string) (*os.File, error) {
 	}
 }
 
-// sendFiles sends a message with the files at some paths. It refuses what it can before it sends anything.
+// sendFiles sends a message with the files at some paths. It checks all of them before it sends any.
 func sendFiles(ctx context.Context, c *client.Client, agent string, m api.Send, paths []string) (api.Message, error) {
 	if len(paths) > wake.MaxFiles {
 		return api.Message{}, fmt.Errorf("--file: %w", inbox.ErrManyFiles)

@@ -3,8 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -16,8 +16,6 @@ import (
 	"github.com/rouse/rouse/internal/text/display"
 )
 
-var errLimit = errors.New("--limit is how many to show, so it is at least 1")
-
 func (a *app) historyCommand() *cobra.Command {
 	var limit int
 	var failed bool
@@ -27,8 +25,8 @@ func (a *app) historyCommand() *cobra.Command {
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.complete(agentIDs),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
-			if limit < 1 {
-				return errLimit
+			if err := checkLimit(limit, math.MaxInt); err != nil {
+				return err
 			}
 			now, err := daemonNow(ctx, c)
 			if err != nil {
@@ -71,7 +69,6 @@ func turnHeading(t api.Turn, now time.Time) string {
 	if t.Usage.USD > 0 {
 		heading = append(heading, display.USD(t.Usage.USD))
 	}
-
 	return strings.Join(heading, "  ")
 }
 

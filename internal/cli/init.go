@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/cli/setup"
@@ -32,7 +31,7 @@ func (a *app) initCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.Command, o.File, o.Programs, o.Out = args, a.configFlag, daemon.Programs(), a.errOut
-			if !yes && term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stderr.Fd()) {
+			if !yes && atTerminal() {
 				o.In = os.Stdin
 			}
 			result, err := setup.Write(cmd.Context(), o)

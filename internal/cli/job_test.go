@@ -75,6 +75,7 @@ func TestATriggerOfAnotherKindTakesTheOldOnesFieldsAway(t *testing.T) {
 	r.Run("schedule", "demo", "x", "--name", "x", "--cron", "@yearly", "--count", "2", "--end", "2099-01-01", "--jitter", "1m", "--check", "true")
 	wantMatch(t, r.Run("edit", "demo/x", "--follows", "new-year", "--when", "failed"), "after demo/new-year has failed")
 	wantMatch(t, r.Run("edit", "demo/x", "--at", "2099-01-05 09:00", "--check", ""), "It fires once: Mon 2099-01-05 09:00")
+	wantMatch(t, r.Run("edit", "demo/x", "--check", ""), "is changed") // even if it has no check
 	wantMatch(t, r.Refused("edit", "demo/x", "--count", "3"), "only a schedule with an expression")
 }
 

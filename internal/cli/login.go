@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/term"
@@ -16,7 +15,6 @@ import (
 	"github.com/rouse/rouse/internal/daemon"
 	"github.com/rouse/rouse/internal/runner"
 	"github.com/rouse/rouse/internal/text/secret"
-	"github.com/rouse/rouse/internal/text/words"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -48,14 +46,7 @@ func (a *app) configuredAgents(context.Context, *client.Client) []string {
 	if err != nil {
 		return nil
 	}
-	return agentsOf(cfg)
-}
-
-func agentsOf(cfg *config.Config) (ids []string) {
-	for _, agent := range cfg.Agents {
-		ids = append(ids, agent.ID)
-	}
-	return ids
+	return idsOf(cfg.Agents)
 }
 
 func (a *app) login(ctx context.Context, id string, argv []string) error {
@@ -63,11 +54,10 @@ func (a *app) login(ctx context.Context, id string, argv []string) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(cfg.Agents, func(agent config.Agent) bool { return strings.EqualFold(agent.ID, strings.TrimSpace(id)) })
-	if i < 0 {
-		return fmt.Errorf("there is no agent %.70q in %s; %s", id, cfg.File, words.Hint(id, agentsOf(cfg)))
+	agent, err := findAgent(cfg, id)
+	if err != nil {
+		return err
 	}
-	agent := cfg.Agents[i]
 	if !cfg.RunsHere(agent) {
 		return fmt.Errorf("%s runs on the node %s; sign in there", agent.ID, agent.Node)
 	}

@@ -25,7 +25,8 @@ func (a *app) mcpCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if operator && os.Getenv("ROUSE_AGENT") != "" {
 				return errors.New("--operator is not for an agent that rouse runs, which has rouse's tools already")
-			} else if operator {
+			}
+			if operator {
 				return a.serveOperator(cmd.Context(), cmd.Root())
 			}
 			dir, err := turndir.FromEnv()
@@ -36,7 +37,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&operator, "operator", false, "serve the operator's commands, as a client of the daemon")
-	// The daemon runs these two where an agent runs, for the key mcpServers.
+	// These two serve the config key mcpServers. The daemon runs them inside the agent's sandbox.
 	cmd.AddCommand(&cobra.Command{
 		Use: "relay FILE NAME", Hidden: true, Args: arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -30,7 +30,7 @@ func (a *app) nextCommand() *cobra.Command {
 			if counted && (count < q.Count || !cmd.Flags().Changed("limit")) {
 				q.Count = count
 			}
-			next, err := a.answer(q)
+			next, err := a.nextTimes(q)
 			if err != nil {
 				return err
 			}
@@ -64,8 +64,8 @@ func boundFlags(cmd *cobra.Command, start, end *string, count *int, calendar, ro
 	flags.StringVar(roll, "roll", "", "move an occurrence from a closed day to an open one; `WAY` is next or previous")
 }
 
-// answer reads the config only for what the query leaves to it.
-func (a *app) answer(q api.NextQuery) (api.Next, error) {
+// nextTimes answers a query. It reads the config only if it needs a calendar or the default zone.
+func (a *app) nextTimes(q api.NextQuery) (api.Next, error) {
 	switch {
 	case q.Calendar != "":
 		cfg, err := a.loadConfig(config.LoadWithoutSecrets)

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/api/client"
-	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/daemon"
 	"github.com/rouse/rouse/internal/daemon/web"
 	"github.com/rouse/rouse/internal/text/refusal"
@@ -19,11 +18,7 @@ func (a *app) openCommand() *cobra.Command {
 		Short: "Open the web page in a browser, signed in",
 		Args:  arguments(0, 0),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
-			file, err := a.configFile()
-			if err != nil {
-				return err
-			}
-			stateDir, err := config.StateDir(file)
+			stateDir, err := a.stateDir()
 			if err != nil {
 				return err
 			}

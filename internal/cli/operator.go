@@ -33,8 +33,8 @@ const operatorInstructions = "rouse runs agents unattended, on schedules that ou
 // arguments and its checks are the command's own, so the two cannot drift apart.
 type operatorTool struct {
 	name     string
-	args     []string // the command's, in order
-	required int      // how many of those
+	args     []string // the names of the command's positional arguments
+	required int      // how many of those are required
 	reads    bool     // it changes nothing, and may quote what others wrote
 }
 
@@ -59,7 +59,7 @@ var argumentTexts = map[string]string{
 	"turn":   "A turn's number, as `history` lists it.",
 }
 
-// terminalFlags are no tool's arguments. A file that the client may not read must not be read for it.
+// terminalFlags are not offered as a tool's arguments. With body-file, a client could read a file that is closed to it.
 var terminalFlags = []string{"body-file", "yes", "follow", "help"}
 
 // serveOperator serves until the client leaves. It needs a daemon only for a call.
@@ -114,7 +114,7 @@ func (a *app) callOperator(ctx context.Context, t operatorTool, schema *jsonsche
 	var output bytes.Buffer
 	call := &app{out: &output, errOut: &output}
 	root := call.root()
-	root.SetIn(strings.NewReader("")) // the real one is the client's
+	root.SetIn(strings.NewReader("")) // the real standard input carries the MCP session
 	root.SetOut(&output)
 	root.SetArgs(append([]string{"--config=" + a.configFlag}, argv...))
 	if err := root.ExecuteContext(ctx); err != nil {
@@ -130,7 +130,7 @@ func (a *app) callOperator(ctx context.Context, t operatorTool, schema *jsonsche
 	return text, nil
 }
 
-// commandLine keeps each value whole: none can become a flag, or another argument.
+// commandLine turns a tool's arguments into those of its command. No value can be taken for a flag, or for two arguments.
 func (t operatorTool) commandLine(schema *jsonschema.Schema, arguments json.RawMessage) ([]string, error) {
 	var given map[string]json.RawMessage
 	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
@@ -140,7 +140,7 @@ func (t operatorTool) commandLine(schema *jsonschema.Schema, arguments json.RawM
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		var text string
 		if json.Unmarshal(given[name], &text) != nil {
-			text = string(given[name]) // a number or a flag, which the command then checks
+			text = string(given[name]) // a number or a boolean, which the command then checks
 		}
 		switch {
 		case schema.Properties[name] == nil:

@@ -23,7 +23,7 @@ func scheduleFlags(cmd *cobra.Command) {
 	flags.String("after", "", "fire once, after a `DELAY` such as 90s, 1h30m or 2d")
 	flags.String("at", "", "fire once, at a `TIME`: RFC 3339, or local such as \"2027-01-05 09:00\"")
 	flags.String("follows", "", "fire after each occurrence of the schedule with this `ID` or name, and get its answer")
-	flags.String("when", "", "`HOW` that must end: succeeded (the default), answered or failed")
+	flags.String("when", "", "`HOW` the schedule that it follows must end: succeeded (the default), answered or failed")
 	flags.String("zone", "", "its IANA time `ZONE` (default: the config's)")
 	flags.String("channel", "", "the `CHANNEL` that gets the answers (default: cron:NAME)")
 	flags.String("trust", "", "the prompt's `TRUST`: operator (the default), participant or public")
@@ -46,7 +46,7 @@ func scheduleFlags(cmd *cobra.Command) {
 	flags.Int("pause-after", 0, "pause it once `N` occurrences in a row have failed (default: the agent's)")
 	flags.Int("turns-per-day", 0, "hold it until midnight after `N` turns")
 	flags.Int64("tokens-per-day", 0, "hold it until midnight after `N` tokens")
-	flags.Float64("usd-per-day", 0, "hold it until midnight after so many `DOLLARS`")
+	flags.Float64("usd-per-day", 0, "hold it until midnight after it has cost this many `DOLLARS`")
 }
 
 // given returns the value of a flag, or nil if it is not given.

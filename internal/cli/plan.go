@@ -3,9 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +17,6 @@ import (
 	"github.com/rouse/rouse/internal/store/db"
 	"github.com/rouse/rouse/internal/store/history"
 	"github.com/rouse/rouse/internal/store/sqlite"
-	"github.com/rouse/rouse/internal/text/when"
-	"github.com/rouse/rouse/internal/text/words"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -67,14 +63,15 @@ func (a *app) planFile(ctx context.Context, q api.PlanQuery) (api.Plan, error) {
 	if err != nil {
 		return api.Plan{}, err
 	}
-	agents, err := agentsToPlan(cfg, q.Agent)
-	if err != nil {
-		return api.Plan{}, err
-	}
-	now := time.Now().In(cfg.Zone)
+	chosen, now := cfg.Agents, time.Now().In(cfg.Zone)
 	if q.Agent != "" {
-		now = now.In(when.ZoneOr(agents[0].TimeZone, cfg.Zone))
+		agent, err := findAgent(cfg, q.Agent)
+		if err != nil {
+			return api.Plan{}, err
+		}
+		chosen, now = []config.Agent{agent}, now.In(cfg.ZoneOf(agent))
 	}
+	agents := api.Each(chosen, func(agent config.Agent) wake.Agent { return agent.Agent })
 	end, err := plan.End(now, q.Days)
 	if err != nil {
 		return api.Plan{}, err
@@ -88,19 +85,4 @@ func (a *app) planFile(ctx context.Context, q api.PlanQuery) (api.Plan, error) {
 		}
 	}
 	return api.PlanOf(plan.Make(in, now, end, q.Limit), "file"), nil
-}
-
-// agentsToPlan returns the agent with an id in any letter case, or all for "".
-func agentsToPlan(cfg *config.Config, id string) ([]wake.Agent, error) {
-	var agents []wake.Agent
-	var ids []string
-	for _, agent := range cfg.Agents {
-		if ids = append(ids, agent.ID); id == "" || strings.EqualFold(id, agent.ID) {
-			agents = append(agents, agent.Agent)
-		}
-	}
-	if slices.Sort(ids); agents == nil {
-		return nil, fmt.Errorf("there is no agent %.80q in %s; %s", id, cfg.File, words.Hint(id, ids))
-	}
-	return agents, nil
 }

@@ -14,10 +14,7 @@ import (
 )
 
 func planText(p api.Plan) string {
-	zone, err := when.Zone(p.TimeZone)
-	if err != nil {
-		zone = p.From.Location() // a host's zone may have no name; its offset serves
-	}
+	zone := when.ZoneOr(p.TimeZone, p.From.Location()) // a host's zone may have no name, and only an offset
 	what := "What the daemon will fire"
 	if p.Source == "file" {
 		what = "What the config file would fire"
@@ -30,7 +27,7 @@ func planText(p api.Plan) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
-// planDays lists the days on which something happens. Those that are like the day before share its lines.
+// planDays lists the days on which something happens. A run of days that are all alike is listed once.
 func planDays(p api.Plan, zone *time.Location) string {
 	type run struct{ first, last, lines string }
 	var runs []run
@@ -112,10 +109,8 @@ func entryRemarks(e api.PlanEntry, zone *time.Location) (remarks []string) {
 }
 
 func clockChangeText(c api.ClockChange) string {
-	at, shift, way := c.At.Time, time.Duration(c.Minutes)*time.Minute, "forward"
-	if zone, err := when.Zone(c.TimeZone); err == nil {
-		at = at.In(zone)
-	}
+	at := c.At.In(when.ZoneOr(c.TimeZone, c.At.Location()))
+	shift, way := time.Duration(c.Minutes)*time.Minute, "forward"
 	if shift < 0 {
 		way = "back"
 	}

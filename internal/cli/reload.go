@@ -41,7 +41,7 @@ func reloadText(r api.Reloaded) string {
 	}
 	text := "The config is reloaded.\n" + strings.TrimSuffix(display.Table(rows), "\n")
 	if len(r.Removed) > 0 && len(r.Added) > 0 {
-		text += "\nIf one of these was renamed, give it `renamedFrom: OLD` and reload, and it takes its past along."
+		text += "\nIf one of these was renamed, give it `renamedFrom: OLD` and reload, and it keeps its state and history."
 	}
 	return text
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/testkit/rig"
 )
@@ -24,22 +25,13 @@ agents:
       - {id: far, runAt: "2200-01-05 09:00", body: Do it.}
 `
 
-func wantAll(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
 func TestAFileIsPlannedWithNoDaemonAndNoSecrets(t *testing.T) {
 	r := rig.New(t, planned+`      - {id: poll, expression: "* * * * *", body: Look.}
       - {id: night, expression: "0 23 * * *", body: Look.}
     quietHours: "22:00-07:00"
 `)
 	plan := r.Run("plan", "DEMO", "--days", "366")
-	wantAll(t, plan,
+	expect.Text(t, plan,
 		"What the config file would fire", ", each day",
 		"00:00-23:59  demo/poll   1440 times; quiet hours: 1 held until 07:00, 540 skipped",
 		"23:00        demo/night  quiet hours: held until 07:00",
@@ -50,13 +42,13 @@ func TestAFileIsPlannedWithNoDaemonAndNoSecrets(t *testing.T) {
 		summer := day.IsDST()
 		switch day = day.AddDate(0, 0, 1); {
 		case !summer && day.IsDST():
-			wantAll(t, plan, "the clocks of Europe/Berlin go forward 1h, from 02:00 to 03:00")
+			expect.Text(t, plan, "the clocks of Europe/Berlin go forward 1h, from 02:00 to 03:00")
 		case summer && !day.IsDST():
-			wantAll(t, plan, "the clocks of Europe/Berlin go back 1h, from 03:00 to 02:00")
+			expect.Text(t, plan, "the clocks of Europe/Berlin go back 1h, from 03:00 to 02:00")
 		}
 	}
-	wantAll(t, r.Refused("plan", "dmeo"), `did you mean "demo"?`)
-	wantAll(t, r.Refused("plan", "--days", "0"), "1 to 366 days")
+	expect.Text(t, r.Refused("plan", "dmeo"), `did you mean "demo"?`)
+	expect.Text(t, r.Refused("plan", "--days", "0"), "1 to 366 days")
 }
 
 func TestAnEditedFileIsPlannedWithItsHistoryBeforeItIsApplied(t *testing.T) {
@@ -84,5 +76,5 @@ func TestAnEditedFileIsPlannedWithItsHistoryBeforeItIsApplied(t *testing.T) {
 	}
 
 	why := r.Run("why", "demo/far")
-	wantAll(t, why, "demo/far is over", "answered  turn 1", "cron:far", "  < done 2027-01-05 09:00:00 CET failed␛[2J")
+	expect.Text(t, why, "demo/far is over", "answered  turn 1", "cron:far", "  < done 2027-01-05 09:00:00 CET failed␛[2J")
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +17,8 @@ func (a *app) retryCommand() *cobra.Command {
 		Use:   "retry (TURN | --agent AGENT)",
 		Short: "Try a failed turn again now",
 		Long: "Try a failed turn again now. A message that has failed for good gets its attempts back, and one that\n" +
-			"awaits its next attempt waits no longer. --agent queues all that have failed for good, but of a cron\n" +
-			"only the latest wakeup, and none once it has run well or been resumed.",
+			"awaits its next attempt waits no longer. --agent queues all messages that have failed for good. Of a cron's\n" +
+			"failed wakeups it queues only the latest, and none if the cron has since succeeded or been resumed.",
 	}, "Queued %s again.", (*client.Client).Retry, (*client.Client).RetryFailed)
 }
 
@@ -35,7 +33,7 @@ func (a *app) dismissCommand() *cobra.Command {
 // A failedCall acts on the failed messages of a turn or of an agent.
 type failedCall[T int64 | string] func(*client.Client, context.Context, T) (api.Count, error)
 
-// onFailed completes a command that takes a turn or an agent. done is the format of what it then says.
+// onFailed fills in a command that takes a turn or an agent. done formats its result, with %s for the count.
 func (a *app) onFailed(cmd *cobra.Command, done string, onTurn failedCall[int64], onAgent failedCall[string]) *cobra.Command {
 	var agent string
 	act := func(ctx context.Context, c *client.Client, args []string) (api.Count, error) {
@@ -61,12 +59,4 @@ func (a *app) onFailed(cmd *cobra.Command, done string, onTurn failedCall[int64]
 	})
 	cmd.Flags().StringVar(&agent, "agent", "", cmd.Name()+" all failed messages of this `AGENT`")
 	return cmd
-}
-
-func parseTurn(typed string) (int64, error) {
-	turn, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(typed), "#"), 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("a turn is given by its number, not by %.40q; `rouse history` lists them", typed)
-	}
-	return turn, nil
 }

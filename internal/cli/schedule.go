@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"github.com/rouse/rouse/internal/api"
@@ -35,12 +32,13 @@ func (a *app) scheduleCommand() *cobra.Command {
 	}
 	cmd.RunE = a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 		given, err := a.readScheduleFlags(cmd, promptArgument(args))
+		if err != nil {
+			return err
+		}
 		if check := given.Check; check != nil && len(check.Command) == 0 && check.WakeOn == nil && check.Timeout == nil && check.OKExitCodes == nil {
 			given.Check = nil // an empty --check is none
 		}
 		switch {
-		case err != nil:
-			return err
 		case given.Body == nil:
 			return usageError(cmd, errors.New("an argument is missing: give a PROMPT, or --body-file"))
 		case given.Count != nil && *given.Count < 1:
@@ -65,7 +63,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 	return cmd
 }
 
-// describeAdded also says what a schedule has replaced.
+// describeAdded is like [describe] for a schedule that was just added, and also says what that replaced.
 func describeAdded(added api.AddedSchedule) string {
 	old := added.Replaced
 	if old == nil && added.State == "paused" {
@@ -96,15 +94,10 @@ func describe(s api.Schedule) string {
 	return fmt.Sprintf("It fires once: %s. The answer goes to %s.", next, s.Channel)
 }
 
-// listedAs returns how a table names a schedule.
+// listedAs returns a schedule's id, with its title cut to fit a table.
 func listedAs(id, title string) string { return display.Titled(id, display.Line(title, 40)) }
 
-func zoneOf(s api.Schedule) *time.Location {
-	if zone, err := when.Zone(s.TimeZone); err == nil {
-		return zone
-	}
-	return time.UTC
-}
+func zoneOf(s api.Schedule) *time.Location { return when.ZoneOr(s.TimeZone, time.UTC) }
 
 func (a *app) schedulesCommand() *cobra.Command {
 	return &cobra.Command{
@@ -207,17 +200,4 @@ func (a *app) confirmUsingUp(ctx context.Context, c *client.Client, id string) e
 		return fmt.Errorf("%s was not fired, and keeps its time", s.ID)
 	}
 	return nil
-}
-
-// canAsk reports whether a person is at the terminal.
-func (a *app) canAsk() bool {
-	return !a.json && term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stderr.Fd())
-}
-
-// confirm reports whether that person answers a question with yes.
-func (a *app) confirm(question string) bool {
-	fmt.Fprint(a.errOut, display.Text(question+" [y/N] "))
-	line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no line is no
-	answer := strings.ToLower(strings.TrimSpace(line))
-	return answer == "y" || answer == "yes"
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,8 +17,8 @@ func (a *app) showCommand() *cobra.Command {
 		SuggestFor: []string{"transcript"},
 		Short:      "Show a turn whole: prompt, tool calls and their results, answer, usage and deliveries",
 		Long: "Show a turn whole: its prompt, each tool call with its input and result, its answer, usage and deliveries.\n" +
-			"What is cut is marked. With --json it prints the turn, with its steps as \"transcript\". With --follow too,\n" +
-			"it prints a line for each step, and last one for the turn.",
+			"What is cut is marked. With --json it prints the turn, with its steps as \"transcript\". With --json and\n" +
+			"--follow it prints one line for each step, and then one for the turn.",
 		Args: arguments(1, 1),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
 			id, err := parseTurn(args[0])
@@ -34,7 +33,7 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			page := &turnPage{out: a.out, now: now}
+			page := &turnPage{out: a.out, now: now, open: map[int]string{}}
 			if follow {
 				return a.followTurn(ctx, c, turn, page)
 			}
@@ -57,8 +56,8 @@ func (a *app) showTurn(ctx context.Context, c *client.Client, turn api.TurnDetai
 			Transcript []api.Step `json:"transcript"`
 		}{turn, steps}, "")
 	}
-	if last := len(steps) - 1; last >= 0 && steps[last].Kind == "text" && strings.TrimSpace(steps[last].Text) == turn.Answer {
-		steps = steps[:last]
+	if api.EndsWithAnswer(steps, turn.Answer) {
+		steps = steps[:len(steps)-1]
 	}
 	page.heading(turn)
 	page.prompt(turn)
@@ -77,7 +76,7 @@ func (a *app) followTurn(ctx context.Context, c *client.Client, turn api.TurnDet
 		if t, err = c.Transcript(ctx, turn.ID, t.Next, true); err != nil {
 			return err
 		}
-		if t.Ended || turn.Prompt == "" { // the prompt is stored with the first steps, at the latest
+		if t.Ended || turn.Prompt == "" { // a turn that has just begun may not have its prompt stored yet
 			if turn, err = c.Turn(ctx, turn.ID); err != nil {
 				return err
 			}

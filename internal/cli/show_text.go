@@ -11,7 +11,6 @@ import (
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/text/display"
-	"github.com/rouse/rouse/internal/text/words"
 )
 
 // A turnPage prints a turn as it comes. It indents all outside text, so that none can pass for a heading.
@@ -67,9 +66,6 @@ func (p *turnPage) prompt(t api.TurnDetail) {
 }
 
 func (p *turnPage) steps(steps []api.Step) {
-	if p.open == nil {
-		p.open = map[int]string{}
-	}
 	for _, s := range steps {
 		if s.Kind == "text" && p.saying {
 			p.body(s.Text)
@@ -96,7 +92,8 @@ func (p *turnPage) title(s api.Step) string {
 		if s.Failed {
 			title = "Error"
 		}
-		if delete(p.open, s.Call); s.Call != 0 {
+		delete(p.open, s.Call)
+		if s.Call != 0 {
 			title += fmt.Sprint(" of call ", s.Call)
 		}
 		return title
@@ -112,7 +109,7 @@ func (p *turnPage) title(s api.Step) string {
 func (p *turnPage) ending(t api.TurnDetail) {
 	defer p.endLine()
 	if t.EndedAt.IsZero() {
-		p.section(fmt.Sprintf("It is still running. `rouse show %d --follow` stays with it.", t.ID), "")
+		p.section(fmt.Sprintf("It is still running. `rouse show %d --follow` follows it to its end.", t.ID), "")
 		return
 	}
 	var open []string
@@ -149,11 +146,7 @@ func deliveryLines(t api.TurnDetail) (lines []string) {
 		}
 	}
 	for _, d := range t.Deliveries {
-		line := fmt.Sprintf("%s to %s: %s", d.Kind, d.Channel, d.State)
-		if d.Error != "" {
-			line += fmt.Sprintf(", after %s: %s", words.Count(d.Attempts, "attempt"), d.Error)
-		}
-		lines = append(lines, line)
+		lines = append(lines, d.Summary())
 	}
 	return lines
 }

@@ -45,14 +45,7 @@ func (a *app) whyCommand() *cobra.Command {
 	return cmd
 }
 
-func checkLimit(limit, maxShown int) error {
-	if limit < 1 || limit > maxShown {
-		return fmt.Errorf("--limit is how many to show, from 1 to %d", maxShown)
-	}
-	return nil
-}
-
-// whyText lays out all outside text itself, so that a line in it cannot be mistaken for an occurrence.
+// whyText puts each outside text on one indented line, so that none can pass for the heading of an occurrence.
 func whyText(w api.Why, zone *time.Location) string {
 	const maxLine = 1000
 	var text strings.Builder

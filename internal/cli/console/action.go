@@ -24,7 +24,7 @@ type outcome struct {
 	then   func(*model) // if set, is run even after an error
 }
 
-// A question stands between a key and an action that cannot be undone.
+// A question asks the user to confirm an action that cannot be undone.
 type question struct {
 	text string
 	yes  action
@@ -45,7 +45,7 @@ func (m *model) finish(o outcome) tea.Cmd {
 	case o.err != nil:
 		m.fail(o.err)
 	case o.notice != "":
-		m.tell(o.notice)
+		m.notify(o.notice)
 	}
 	if o.then != nil {
 		o.then(m)
@@ -64,8 +64,8 @@ func channelOf(conversation string) string {
 	return conversation
 }
 
-// closed says why the operator cannot write in a conversation, or returns "" if they can.
-func closed(conversation string) string {
+// whyReadOnly says why the operator cannot write in a conversation, or returns "" if they can.
+func whyReadOnly(conversation string) string {
 	switch kind, rest, _ := strings.Cut(conversation, "/"); {
 	case conversation == mainConversation || !inbox.NamesConversation(conversation):
 		return ""
@@ -78,7 +78,7 @@ func closed(conversation string) string {
 	}
 }
 
-// send gives the text back to the editor if the daemon does not take it.
+// send posts a message. If the daemon does not take it, the text goes back to the editor.
 func send(agent, conversation, text string) action {
 	return func(ctx context.Context, c *client.Client) outcome {
 		_, err := c.Send(ctx, agent, api.Send{Body: text, Channel: channelOf(conversation), Steer: true})

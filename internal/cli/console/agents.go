@@ -14,13 +14,13 @@ import (
 
 func (m *model) until(t api.Time) string { return display.Countdown(t.Sub(m.now)) }
 
-// since words the time that has passed, in steps no finer than the screen's.
+// since words the time that has passed in whole seconds, as the screen is redrawn once a second.
 func (m *model) since(t api.Time) string {
 	return when.Span(max(m.now.Sub(t.Time), time.Second).Truncate(time.Second))
 }
 
-// condition words an agent's state, and returns its colour.
-func (m *model) condition(a api.Agent) (string, style) {
+// stateLabel words an agent's state, and returns its colour.
+func (m *model) stateLabel(a api.Agent) (string, style) {
 	switch {
 	case m.lost:
 		return "unknown", faint
@@ -64,9 +64,9 @@ func (m *model) soon(t api.Time) string {
 	return "in " + m.until(t)
 }
 
-// badge returns "● demo 3m" in at most width cells, of which the countdown is sure.
+// badge returns "● demo 3m" in at most width cells. It shortens the name, and never the countdown.
 func (m *model) badge(a api.Agent, paint style, width int) string {
-	_, colour := m.condition(a)
+	_, colour := m.stateLabel(a)
 	countdown := ""
 	if !a.NextAt.IsZero() {
 		countdown = " " + m.until(a.NextAt)
@@ -74,7 +74,7 @@ func (m *model) badge(a api.Agent, paint style, width int) string {
 	return colour("●") + " " + paint(abridge(display.Text(a.ID), width-2-len(countdown))) + wakeup(countdown)
 }
 
-// sidebar lists the agents, closer together if that shows more of them.
+// sidebar lists the agents. It leaves out the blank lines between them if they would not all fit.
 func (m *model) sidebar(width, height int) []string {
 	agents := m.state.agents
 	lines, rows := []string{" " + bold("rouse"), ""}, 3
@@ -90,7 +90,7 @@ func (m *model) sidebar(width, height int) []string {
 		if a.ID == m.agent {
 			bar, paint = accent("▎"), bold
 		}
-		state, colour := m.condition(a)
+		state, colour := m.stateLabel(a)
 		lines = append(lines, fill([]string{bar + m.badge(a, paint, width-2), bar + "  " + colour(state)}, rows)...)
 	}
 	return lines
@@ -105,7 +105,7 @@ func (m *model) agentStrip(width int) string {
 			paint = chosen
 		}
 		badge := m.badge(a, paint, width-2)
-		if state, colour := m.condition(a); state != "idle" && ansi.StringWidth(badge+state) < width-4 {
+		if state, colour := m.stateLabel(a); state != "idle" && ansi.StringWidth(badge+state) < width-4 {
 			badge += " " + colour(state)
 		}
 		badges = append(badges, badge)
@@ -113,7 +113,7 @@ func (m *model) agentStrip(width int) string {
 	if badges == nil {
 		return bold("rouse")
 	}
-	return strip(badges, max(indexOf(m.state.agents, m.agent), 0), width)
+	return scrolledRow(badges, max(indexOf(m.state.agents, m.agent), 0), width)
 }
 
 // spend words what an agent has used today, each figure against its limit if it has one.

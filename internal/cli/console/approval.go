@@ -30,7 +30,8 @@ func (m *model) showRequest(r api.Approval) {
 	m.request = r.ID
 }
 
-// shownRequest finds it by its id alone. No other takes the place of one that is closed, so a key never answers what was not read.
+// shownRequest returns the request that the pane was opened on, if that is still open.
+// The pane never moves on to another by itself, so a key cannot answer a call that the user has not read.
 func (m *model) shownRequest() (r api.Approval, open bool) {
 	i := slices.IndexFunc(m.state.approvals, func(r api.Approval) bool { return r.ID == m.request })
 	if i < 0 {
@@ -61,7 +62,7 @@ func (m *model) pressInApproval(key string) {
 	}
 }
 
-// neighbour returns the entry to the "left" or the "right" of an id, in a list that is ordered by id and need not have that one.
+// neighbour returns the entry to the "left" or the "right" of an id. The list is ordered by id, and may lack that id.
 func neighbour[T any](list []T, id func(T) int64, of int64, side string) (found T, ok bool) {
 	i, present := slices.BinarySearchFunc(list, of, func(v T, of int64) int { return cmp.Compare(id(v), of) })
 	if side == "left" {
@@ -104,24 +105,18 @@ func (m *model) requestTitle() string {
 func approve(id int64, always bool) action {
 	return func(ctx context.Context, c *client.Client) outcome {
 		r, err := c.Approve(ctx, id, api.Approve{Always: always})
-		switch {
-		case r.Always:
-			return answered(id, fmt.Sprintf("Approved for always. `rouse approvals revoke %d` ends that.", id), err)
-		case always:
-			return answered(id, "Approved this once, since its job is over.", err)
-		}
-		return answered(id, "Approved.", err)
+		return answered(id, r.Outcome(always), err)
 	}
 }
 
 func deny(id int64) action {
 	return func(ctx context.Context, c *client.Client) outcome {
-		_, err := c.Deny(ctx, id)
-		return answered(id, "Denied. The turn goes on without the call.", err)
+		r, err := c.Deny(ctx, id)
+		return answered(id, r.Outcome(false), err)
 	}
 }
 
-// answered leaves the pane of a request whose answer the daemon has taken.
+// answered returns the outcome of an answer to a request. If the daemon took it, the request's pane closes.
 func answered(id int64, notice string, err error) outcome {
 	return outcome{notice: notice, err: err, then: func(m *model) {
 		if err == nil && m.pane == approvalPane && m.request == id {

@@ -33,7 +33,7 @@ var commands = []command{
 	{"/chat", "NAME", "open or start chat:NAME", (*model).openChat},
 	{"/agent", "NAME", "go to an agent", (*model).openAgent},
 	{"/schedules", "", "list the schedules", func(m *model, _ string) (tea.Cmd, error) {
-		m.show(schedulesPane)
+		m.toggle(schedulesPane)
 		return nil, nil
 	}},
 	{"/approvals", "", "see the calls that wait", func(m *model, _ string) (tea.Cmd, error) { return nil, m.showRequests() }},
@@ -45,7 +45,7 @@ var commands = []command{
 	{"/pause", "", "let the agent start no turn", func(m *model, _ string) (tea.Cmd, error) { return m.do(pause(m.agent, true)), nil }},
 	{"/resume", "", "let it go on", func(m *model, _ string) (tea.Cmd, error) { return m.do(pause(m.agent, false)), nil }},
 	{"/help", "", "list keys and commands", func(m *model, _ string) (tea.Cmd, error) {
-		m.show(helpPane)
+		m.toggle(helpPane)
 		return nil, nil
 	}},
 	{"/quit", "", "leave; the agents carry on", func(*model, string) (tea.Cmd, error) { return tea.Quit, nil }},
@@ -86,7 +86,7 @@ func (m *model) submit() tea.Cmd {
 	if strings.TrimSpace(text) == "" || m.agent == "" {
 		return nil
 	}
-	if why := closed(m.conversation); why != "" {
+	if why := whyReadOnly(m.conversation); why != "" {
 		m.fail(errors.New(why + ". ctrl+o takes your text to the next conversation."))
 		return nil
 	}
@@ -126,9 +126,6 @@ func (m *model) openAgent(typed string) (tea.Cmd, error) {
 		m.open(m.state.agents[i].ID, mainConversation)
 		return nil, nil
 	}
-	var ids []string
-	for _, a := range m.state.agents {
-		ids = append(ids, a.ID)
-	}
+	ids := api.Each(m.state.agents, func(a api.Agent) string { return a.ID })
 	return nil, fmt.Errorf("there is no agent %.40q; %s", typed, words.Hint(typed, ids))
 }

@@ -13,8 +13,8 @@ type block struct {
 	lines []string
 }
 
-// An anchor holds the conversation still while blocks come and go: it names the top line by its block.
-// A line below zero lies above the block, among turns that have yet to be read.
+// An anchor is a scroll position: a line of the block with a time. So it stays put as other blocks come and go.
+// A negative line lies above the block, among turns that have not been read yet.
 type anchor struct {
 	at   time.Time
 	line int
@@ -51,7 +51,7 @@ func (m *model) blocks(width int) (blocks []block) {
 	}
 	blocks = slices.DeleteFunc(blocks, func(b block) bool { return b.at.Before(cleared) })
 	slices.SortStableFunc(blocks, func(a, b block) int { return a.at.Compare(b.at) })
-	m.date(blocks, width)
+	m.addDayHeadings(blocks, width)
 
 	var pending []string
 	for _, msg := range m.state.waiting {
@@ -65,11 +65,11 @@ func (m *model) blocks(width int) (blocks []block) {
 	return blocks
 }
 
-// endOfTime is the moment of what has yet to happen.
+// endOfTime sorts the block of waiting messages after all others.
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// date heads the first block of each day with what the clock times leave out.
-func (m *model) date(blocks []block, width int) {
+// addDayHeadings puts the date and the zone above the first block of each day.
+func (m *model) addDayHeadings(blocks []block, width int) {
 	last := ""
 	for i, b := range blocks {
 		if day := b.at.In(m.zone).Format("Mon 2 Jan 2006 · MST"); day != last {
@@ -78,23 +78,23 @@ func (m *model) date(blocks []block, width int) {
 	}
 }
 
-// drawEvent draws an event that stands by itself in the chosen conversation. The agent's troubles are told in main.
+// drawEvent draws an event that belongs to no turn. Alerts and missed wakeups are shown in main.
 func (m *model) drawEvent(e api.Event, width int) []string {
-	told := func(mark string, paint style, title, text string) []string {
+	draw := func(mark string, paint style, title, text string) []string {
 		heading := paint(mark+" "+title) + " " + faint(dotted(titled(e.Schedule, e.Title), m.clock(e.Time)))
 		return append([]string{heading}, hang(indent, indent, faint, fold(wrap(text, width-len(indent)), maxRemarkLines))...)
 	}
 	switch {
 	case e.Type == "cleared" && e.Text == m.conversation:
-		return told("○", plain, "cleared", "The agent starts afresh. `rouse history` has the earlier turns.")
+		return draw("○", plain, "cleared", "The agent starts afresh. `rouse history` has the earlier turns.")
 	case e.Type == "forked" && e.Channel == m.conversation:
-		return told("○", plain, "forked", e.Text)
+		return draw("○", plain, "forked", e.Text)
 	case m.conversation != mainConversation:
 		return nil
 	case e.Type == "alert":
-		return told("!", bad, "alert", e.Text)
+		return draw("!", bad, "alert", e.Text)
 	case e.Type == "missed":
-		return told("○", warning, "missed", e.Text)
+		return draw("○", warning, "missed", e.Text)
 	}
 	return nil
 }
@@ -112,7 +112,7 @@ func (m *model) conversationLines(width int) (lines []string, anchors []anchor) 
 	return lines, anchors
 }
 
-// top returns the index of the line that is to be shown first. It is below zero if the user has scrolled past all.
+// top returns the index of the first line to show. It is negative if the user has scrolled above all that is read.
 func (m *model) top(anchors []anchor, height int) int {
 	last := max(len(anchors)-height, 0)
 	if m.anchor == nil {
@@ -131,7 +131,7 @@ func (m *model) scroll(by int) {
 		top = max(top, 0)
 	}
 	if top += by; top < 0 {
-		m.deepen()
+		m.loadEarlier()
 	}
 	if m.anchor = nil; max(top, 0) < len(anchors)-height {
 		m.anchor = &anchors[max(top, 0)]
@@ -142,13 +142,13 @@ func (m *model) scroll(by int) {
 func (m *model) drawConversation(width, height int) []string {
 	lines, anchors := m.conversationLines(width)
 	if len(lines) == 0 {
-		if why := closed(m.conversation); why != "" {
-			return empty("No recent turns here", why+".", width, height)
+		if why := whyReadOnly(m.conversation); why != "" {
+			return emptyState("No recent turns here", why+".", width, height)
 		}
 		if len(m.state.turns) == m.state.depth { // other conversations may have crowded its turns out
-			return empty("No recent turns here", "Type a message to start one.\nPgUp looks further back.", width, height)
+			return emptyState("No recent turns here", "Type a message to start one.\nPgUp looks further back.", width, height)
 		}
-		return empty("No turns here yet", "Type a message to start one.\nWakeups appear as they fire.", width, height)
+		return emptyState("No turns here yet", "Type a message to start one.\nWakeups appear as they fire.", width, height)
 	}
 	top := max(m.top(anchors, height), 0)
 	return lines[top:min(top+height, len(lines))]

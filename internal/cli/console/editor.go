@@ -89,7 +89,7 @@ func (e *editor) previous() int {
 	return at
 }
 
-// span returns the part of the text that is within reach.
+// span returns the part of the text around the cursor that is laid out.
 func (e *editor) span() (from, to int) {
 	from, to = max(e.cursor-maxLayoutBytes, 0), min(e.cursor+maxLayoutBytes, len(e.text))
 	for from > 0 && !utf8.RuneStart(e.text[from]) {
@@ -153,8 +153,8 @@ func (e *editor) here(places []place) place {
 	return places[slices.IndexFunc(places, func(p place) bool { return p.offset >= e.cursor })]
 }
 
-// climb moves the cursor up or down by rows, and reports whether there is such a row.
-func (e *editor) climb(by, width int) (moved bool) {
+// moveRows moves the cursor up or down by rows, and reports whether there is such a row.
+func (e *editor) moveRows(by, width int) (moved bool) {
 	_, places := e.layout(width)
 	here := e.here(places)
 	for _, p := range places {

@@ -43,7 +43,7 @@ func TestTheCursorFollowsWrappedRows(t *testing.T) {
 	if !slices.Equal(rows, []string{"renew the ", "日本 key"}) || here.row != 1 || here.column != 8 {
 		t.Fatalf("the rows are %q, with the cursor at %+v", rows, here)
 	}
-	if !e.climb(-1, 10) || e.text[:e.cursor] != "renew th" || e.climb(-1, 10) {
+	if !e.moveRows(-1, 10) || e.text[:e.cursor] != "renew th" || e.moveRows(-1, 10) {
 		t.Errorf("going up led to after %q", e.text[:e.cursor])
 	}
 }

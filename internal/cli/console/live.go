@@ -27,14 +27,14 @@ type step struct {
 	steer  int64 // the id of a message that entered the turn
 }
 
-// A trace is a turn as it was streamed. Unlike its record, it has what was said between tool calls.
+// A trace is a turn as it was streamed. Unlike an [api.Turn], it has what was said between tool calls.
 type trace struct {
 	turn  int64
 	whole bool // it was followed from its start
 	steps []step
 }
 
-// traces holds the latest of each agent.
+// traces holds the latest traces, by agent.
 type traces map[string][]*trace
 
 func (all traces) find(agent string, turn int64) *trace {
@@ -66,7 +66,7 @@ func (all traces) noteActivity(a api.Activity) {
 	all.open(a.Agent, a.Turn).add(step{text: a.Text, call: api.Call{Tool: a.Tool, Input: a.Input}, notice: a.Notice})
 }
 
-// add keeps the end of a turn that goes on and on.
+// add appends a step. Of a very long turn, only the end is kept.
 func (t *trace) add(s step) {
 	if last := len(t.steps) - 1; s.text != "" && last >= 0 && t.steps[last].text != "" {
 		s.text, t.steps = t.steps[last].text+s.text, t.steps[:last]
@@ -79,7 +79,8 @@ func (t *trace) add(s step) {
 	}
 }
 
-// stepsOf returns what a turn did, from its trace as far as that can be relied on. The recorded answer has the last word.
+// stepsOf returns the steps to draw for a turn. They come from its trace if that is complete or the turn still runs,
+// and else from its recorded calls. Once the turn has ended, the recorded answer replaces the streamed one.
 func stepsOf(turn api.Turn, t *trace) (steps []step) {
 	if t != nil && (t.whole || turn.Status == "running") {
 		steps = slices.Clone(t.steps)
@@ -96,7 +97,8 @@ func stepsOf(turn api.Turn, t *trace) (steps []step) {
 	if !ended {
 		return steps
 	}
-	// An answer may be made of several texts. Those that open it stay where they were said.
+	// An answer may join several texts. Those that it starts with stay between the calls, and any other
+	// that it holds is dropped there, so that none is drawn twice.
 	rest := turn.Answer
 	steps = slices.DeleteFunc(steps, func(s step) bool {
 		said, opens := strings.TrimSpace(s.text), false
@@ -129,7 +131,7 @@ func follow(ctx context.Context, c *client.Client, to chan<- update) {
 	}
 }
 
-// listen waits for an update, and brings along all that have piled up, so that a burst is drawn once.
+// listen waits for an update, and returns it with all others that are queued, so that a burst is drawn once.
 func (m *model) listen() tea.Msg {
 	select {
 	case <-m.ctx.Done():

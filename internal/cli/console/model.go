@@ -27,7 +27,7 @@ const (
 	helpPane
 )
 
-// A model is the state of the console. Commands run beside Update, and use only its first three fields.
+// A model is the state of the console. A [tea.Cmd] runs in its own goroutine, so it may use only the first three fields.
 type model struct {
 	ctx     context.Context
 	client  *client.Client
@@ -43,7 +43,7 @@ type model struct {
 	readAt   time.Time
 	reading  bool
 	outdated bool
-	lost     bool // the connection
+	lost     bool // the connection to the daemon is down
 
 	agent        string
 	conversation string
@@ -55,7 +55,7 @@ type model struct {
 	request      int64              // the id of the one in the approval pane
 	transcript   *transcript        // nil unless its pane is open
 	pageTop      int                // the first line that a pane of text shows
-	drawn        map[int64][]string // ended turns, for one snapshot and one width
+	drawn        map[int64][]string // the lines of ended turns, cached until the snapshot or the width changes
 
 	actions  []action // the first is under way
 	question *question
@@ -117,18 +117,18 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		cmd = nextTick()
 	case []update:
-		cmd = m.hear(msg)
+		cmd = m.applyUpdates(msg)
 	case reading:
-		m.adopt(msg)
+		m.applyReading(msg)
 	case transcriptReading:
-		m.adoptTranscript(msg)
+		m.applyTranscript(msg)
 	case outcome:
 		cmd = m.finish(msg)
 	}
 	return m, tea.Batch(cmd, m.read(), m.readTranscript())
 }
 
-func (m *model) hear(batch []update) tea.Cmd {
+func (m *model) applyUpdates(batch []update) tea.Cmd {
 	for _, u := range batch {
 		switch {
 		case u.err != nil:
@@ -139,7 +139,7 @@ func (m *model) hear(batch []update) tea.Cmd {
 			clear(m.traces) // they would have gaps
 		case u.Connected != nil:
 			if m.lost {
-				m.tell("The daemon is back.")
+				m.notify("The daemon is back.")
 			}
 			m.lost, m.outdated = false, true
 			m.state.depth = 0 // so that all is read anew: a backup may have been restored
@@ -156,7 +156,7 @@ func (m *model) hear(batch []update) tea.Cmd {
 	return m.listen
 }
 
-// read asks for a snapshot if one is needed, and none is on its way.
+// read asks for a snapshot if one is needed and no request is under way.
 func (m *model) read() tea.Cmd {
 	if !m.outdated || m.reading || m.lost {
 		return nil
@@ -169,12 +169,12 @@ func (m *model) read() tea.Cmd {
 	})
 }
 
-func (m *model) adopt(r reading) {
+func (m *model) applyReading(r reading) {
 	m.reading, m.readAt = false, m.now
 	switch {
 	case refused(r.err):
 		m.fail(r.err)
-	case r.err != nil: // the stream tells of a daemon that has gone
+	case r.err != nil: // if the daemon has gone, the stream reports that
 	case r.askedFor == m.agent:
 		if r.agent != m.agent {
 			m.agent, m.conversation, m.anchor = r.agent, mainConversation, nil
@@ -184,20 +184,20 @@ func (m *model) adopt(r reading) {
 			m.schedule = s.ID
 		}
 		if turns := m.status().Turns; len(turns) > 0 && len(r.turns) > 0 && turns[0].ID < r.turns[0].ID {
-			m.deepen() // parallel turns have crowded out one that still runs
+			m.loadEarlier() // parallel turns have crowded out one that still runs
 		}
 		clear(m.drawn)
 	}
 }
 
-// deepen asks for earlier turns, if there may be any.
-func (m *model) deepen() {
+// loadEarlier asks for earlier turns, if there may be any.
+func (m *model) loadEarlier() {
 	if len(m.state.turns) == m.depth && m.depth < maxDepth {
 		m.depth, m.outdated = 2*m.depth, true
 	}
 }
 
-// refused reports whether an error is the daemon's own answer.
+// refused reports whether the daemon answered with an error, as opposed to not answering.
 func refused(err error) bool {
 	_, answered := errors.AsType[*client.Error](err)
 	return answered
@@ -229,5 +229,5 @@ func turnIn(a api.Agent, conversation string) (found api.RunningTurn, ok bool) {
 	return found, ok
 }
 
-func (m *model) tell(text string) { m.notice = notice{text: text, at: m.now} }
-func (m *model) fail(err error)   { m.notice = notice{text: err.Error(), failed: true} }
+func (m *model) notify(text string) { m.notice = notice{text: text, at: m.now} }
+func (m *model) fail(err error)     { m.notice = notice{text: err.Error(), failed: true} }

@@ -42,7 +42,7 @@ func (m *model) outlook(width int) (lines []string) {
 		say(faint, "◇ "+dotted("worker "+w.Name, m.since(w.StartedAt), w.Command))
 	}
 	if s, ok := m.nextWakeup(); ok {
-		lines = append(lines, wakeup("◆ next wakeup "+m.soon(s.NextAt))+faint(" · "+gist(s, width)))
+		lines = append(lines, wakeup("◆ next wakeup "+m.soon(s.NextAt))+faint(" · "+titleOrPrompt(s, width)))
 	}
 	return lines
 }

@@ -46,7 +46,7 @@ func (m *model) seesPageEnd() bool {
 }
 
 func (m *model) scrollPage(key string) {
-	switch by := m.stride(key); {
+	switch by := m.rowsMoved(key); {
 	case key == "home":
 		m.pageTop = 0
 	case key == "end":

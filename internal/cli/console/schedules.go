@@ -16,8 +16,8 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// selection returns the index of the selected schedule. It is held by id, so a change in the list
-// does not move it to another; once that schedule is gone, the one after it takes over.
+// selection returns the index of the selected schedule. The model keeps its id, so a change in the list
+// does not select another. If that schedule is gone, the one after it is selected.
 func (m *model) selection() int {
 	list := m.state.schedules.Items
 	if i := slices.IndexFunc(list, func(s api.Schedule) bool { return s.ID == m.schedule }); i >= 0 {
@@ -56,7 +56,7 @@ func (m *model) pressInSchedules(key string) tea.Cmd {
 		m.question = &question{"Remove " + display.Titled(s.ID, s.Title) + "?", unschedule(s.ID)}
 	default:
 		list := m.state.schedules.Items
-		m.schedule = list[max(min(m.selection()+m.stride(key), len(list)-1), 0)].ID
+		m.schedule = list[max(min(m.selection()+m.rowsMoved(key), len(list)-1), 0)].ID
 	}
 	return nil
 }
@@ -64,7 +64,7 @@ func (m *model) pressInSchedules(key string) tea.Cmd {
 func (m *model) drawSchedules(width, height int) []string {
 	s, ok := m.selected()
 	if !ok {
-		return empty("No schedules", "Add one in the config, or with\nrouse schedule "+m.agent+" PROMPT --after 1h", width, height)
+		return emptyState("No schedules", "Add one in the config, or with\nrouse schedule "+m.agent+" PROMPT --after 1h", width, height)
 	}
 	list := m.state.schedules.Items
 	detail := m.drawSchedule(s, width)
@@ -91,7 +91,7 @@ func (m *model) drawSchedules(width, height int) []string {
 		if each.ID == s.ID {
 			bar, paint = accent("▎ "), bold
 		}
-		lines = append(lines, bar+row(paint(name(scheduleName(each.ID))), m.standing(each), trigger(each), faint(gist(each, width))))
+		lines = append(lines, bar+row(paint(name(scheduleName(each.ID))), m.nextColumn(each), trigger(each), faint(titleOrPrompt(each, width))))
 	}
 	position := fmt.Sprint(m.selection()+1, " of ", len(list))
 	if m.state.schedules.Next != "" {
@@ -100,8 +100,10 @@ func (m *model) drawSchedules(width, height int) []string {
 	return slices.Concat(lines, []string{"", rule(position, width)}, detail)
 }
 
-// gist returns a schedule's title, or else the start of its prompt.
-func gist(s api.Schedule, width int) string { return display.Line(cmp.Or(s.Title, s.Body), width) }
+// titleOrPrompt returns a schedule's title, or else the start of its prompt.
+func titleOrPrompt(s api.Schedule, width int) string {
+	return display.Line(cmp.Or(s.Title, s.Body), width)
+}
 
 // whyPaused words the cause and the end of a pause, or returns "" if there is none.
 func (m *model) whyPaused(s api.Schedule) string {
@@ -120,7 +122,7 @@ func (m *model) whyPaused(s api.Schedule) string {
 	return "until it is resumed"
 }
 
-func (m *model) standing(s api.Schedule) string {
+func (m *model) nextColumn(s api.Schedule) string {
 	switch {
 	case s.State != "active":
 		return warning(s.State)
@@ -142,7 +144,7 @@ func trigger(s api.Schedule) string {
 	return s.Kind
 }
 
-// drawSchedule gives all there is to say of a schedule.
+// drawSchedule draws the details of the selected schedule.
 func (m *model) drawSchedule(s api.Schedule, width int) (lines []string) {
 	const labelWidth = 9
 	field := func(label, text string, maxLines int) {

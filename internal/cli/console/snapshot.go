@@ -13,7 +13,7 @@ import (
 const (
 	mainConversation = "main"
 
-	firstDepth    = 50 // turns that are read of an agent, until the user scrolls past them
+	firstDepth    = 50 // how many of an agent's turns are read, until the user scrolls further back
 	maxDepth      = 3200
 	eventsPerTurn = 10
 	maxWaiting    = 20
@@ -32,7 +32,7 @@ type snapshot struct {
 	schedules api.Page[api.Schedule]
 }
 
-// next reads the snapshot that follows s, for an agent or else for the first there is.
+// next reads a new snapshot, and reuses what s already has. If there is no such agent, it takes the first.
 func (s snapshot) next(ctx context.Context, c *client.Client, agent string, depth int) (n snapshot, err error) {
 	if n.agents, err = c.Agents(ctx); err != nil || len(n.agents) == 0 {
 		return n, err
@@ -46,16 +46,16 @@ func (s snapshot) next(ctx context.Context, c *client.Client, agent string, dept
 	if n.agent, n.depth = status.ID, depth; n.agent != s.agent || n.depth != s.depth {
 		s = snapshot{}
 	}
-	n.events, err = extend(s.events, depth*eventsPerTurn, math.MaxInt64, func(e api.Event) int64 { return e.ID },
+	n.events, err = refreshList(s.events, depth*eventsPerTurn, math.MaxInt64, func(e api.Event) int64 { return e.ID },
 		func(count int) ([]api.Event, error) { return c.Events(ctx, n.agent, count) })
 	if err != nil {
 		return n, err
 	}
-	// Messages are read before turns, so that one which moves on meanwhile is in both, not in neither.
+	// Messages are read before turns, so that one which starts its turn meanwhile is not missed by both reads.
 	if n.waiting, err = waiting(ctx, c, n.events, min(status.Queued, maxWaiting)); err != nil {
 		return n, err
 	}
-	n.turns, err = extend(s.turns, depth, s.oldestRunning(), func(t api.Turn) int64 { return t.ID },
+	n.turns, err = refreshList(s.turns, depth, s.oldestRunning(), func(t api.Turn) int64 { return t.ID },
 		func(count int) ([]api.Turn, error) { return c.History(ctx, n.agent, count) })
 	if err != nil {
 		return n, err
@@ -64,7 +64,8 @@ func (s snapshot) next(ctx context.Context, c *client.Client, agent string, dept
 	return n, err
 }
 
-// oldestRunning returns the least id of a turn that had not ended. One that is in its check is not yet among the turns.
+// oldestRunning returns the lowest id of a turn that had not ended. It looks at the agent too,
+// since a turn whose check still runs is not in the history.
 func (s snapshot) oldestRunning() int64 {
 	oldest := int64(math.MaxInt64)
 	if i := slices.IndexFunc(s.turns, func(t api.Turn) bool { return t.Status == "running" }); i >= 0 {
@@ -76,9 +77,9 @@ func (s snapshot) oldestRunning() int64 {
 	return oldest
 }
 
-// extend returns the latest n entries of a list in which none changes below the id open.
-// It reads just the end of the list if that reaches back to open, and overlaps what is known.
-func extend[T any](known []T, n int, open int64, id func(T) int64, latest func(int) ([]T, error)) ([]T, error) {
+// refreshList returns the latest n entries of a list, given those that were read last time. Entries with an id
+// below open no longer change, so it first reads only the end of the list. It reads all n if that leaves a gap.
+func refreshList[T any](known []T, n int, open int64, id func(T) int64, latest func(int) ([]T, error)) ([]T, error) {
 	if len(known) == 0 {
 		return latest(n)
 	}
@@ -95,7 +96,7 @@ func extend[T any](known []T, n int, open int64, id func(T) int64, latest func(i
 	return joined[max(len(joined)-n, 0):], nil
 }
 
-// waiting returns up to n messages that are still in the inbox, of the latest that events tell of.
+// waiting returns up to n messages that still wait in the inbox. The API has no list of them, so it tries those of the latest events.
 func waiting(ctx context.Context, c *client.Client, events []api.Event, n int) (found []api.Message, err error) {
 	asked := 0
 	for _, e := range slices.Backward(events) {
@@ -122,7 +123,7 @@ func indexOf(agents []api.Agent, id string) int {
 	return slices.IndexFunc(agents, func(a api.Agent) bool { return a.ID == id })
 }
 
-// conversations lists those that the snapshot shows a trace of, and one more, with main first.
+// conversations lists main, then those that appear in the snapshot and the one named also.
 func (s snapshot) conversations(also string) []string {
 	names := []string{also}
 	for _, t := range s.turns {

@@ -10,8 +10,8 @@ import (
 	"github.com/rouse/rouse/internal/text/words"
 )
 
-// The colours are the terminal's own, so they suit its theme, and none is the only sign of
-// anything. Lip Gloss is not used: importing it makes every command run `tmux info` at start.
+// The colours are the terminal's own, so they suit its theme. No state is shown by colour alone.
+// Lip Gloss is not used: importing it makes every command run `tmux info` at start.
 var (
 	plain   = func(s string) string { return s }
 	bold    = ansi.Style{}.Bold().Styled
@@ -41,7 +41,7 @@ func dotted(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
 }
 
-// wrap is wrapWhole for the start of a text that may be long.
+// wrap is like wrapWhole, but first cuts a text that is longer than maxText.
 func wrap(text string, width int) []string {
 	if len(text) > maxText {
 		text = words.Prefix(text, maxText) + "…\n(the turn's transcript has the rest)"
@@ -113,8 +113,8 @@ func rule(label string, width int) string {
 	return faint(label + strings.Repeat("─", max(width-ansi.StringWidth(label), 0)))
 }
 
-// empty says, in the middle of an area, what is missing from it and how to add some.
-func empty(title, advice string, width, height int) []string {
+// emptyState draws, centred, what an empty pane lacks and how to add some.
+func emptyState(title, advice string, width, height int) []string {
 	lines := append([]string{bold(title), ""}, hang("", "", faint, wrap(advice, width))...)
 	placed := make([]string, max(height-len(lines), 0)/2)
 	for _, line := range lines {
@@ -123,8 +123,8 @@ func empty(title, advice string, width, height int) []string {
 	return placed
 }
 
-// strip lines items up from a start that keeps the one at index in view.
-func strip(items []string, index, width int) string {
+// scrolledRow puts items on one line, and drops those at the start that would push the one at index out of view.
+func scrolledRow(items []string, index, width int) string {
 	const gap, ellipsis = "  ", "…"
 	from, used := index, ansi.StringWidth(items[index]+ellipsis+gap+ellipsis)
 	for from > 0 && used+ansi.StringWidth(gap+items[from-1]) <= width {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,12 +12,11 @@ import (
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/text/display"
-	"github.com/rouse/rouse/internal/text/words"
 )
 
-// A transcript is one turn whole, as far as it has been read.
+// A transcript is the state of the transcript pane: one turn, as far as it has been read.
 type transcript struct {
-	ctx   context.Context // of its readings, which wait for the turn's next step
+	ctx   context.Context // for its requests, which may wait for the turn's next step
 	close context.CancelFunc
 
 	turn  api.TurnDetail // only its id, until it has been read
@@ -28,10 +26,10 @@ type transcript struct {
 
 	reading, outdated bool
 
-	// A transcript may have megabytes, so its lines are kept for one width.
+	// A transcript may have megabytes, so its lines are cached until the width changes.
 	width          int
 	prompt, answer []string
-	drawn          [][]string // of the first steps
+	drawn          [][]string // the lines of each step that has been drawn so far
 }
 
 // A transcriptReading is what the daemon has added to a transcript.
@@ -57,8 +55,8 @@ func (m *model) showLatestTurn() error {
 }
 
 func (m *model) showTyped(typed string) (tea.Cmd, error) {
-	id, err := strconv.ParseInt(strings.TrimPrefix(typed, "#"), 10, 64)
-	if err != nil {
+	id, ok := api.ParseID(typed)
+	if !ok {
 		return nil, fmt.Errorf("a turn is given by its number, not by %.40q", typed)
 	}
 	m.showTurn(id)
@@ -77,11 +75,11 @@ func (m *model) pressInTranscript(key string) {
 	} else if next, ok := neighbour(m.turnsHere(), func(t api.Turn) int64 { return t.ID }, m.transcript.turn.ID, key); ok {
 		m.showTurn(next.ID)
 	} else if key == "left" {
-		m.deepen()
+		m.loadEarlier()
 	}
 }
 
-// readTranscript asks for more of the open transcript if there may be some, and none is on its way.
+// readTranscript asks for new steps of the open transcript, if there may be some and no request is under way.
 func (m *model) readTranscript() tea.Cmd {
 	t := m.transcript
 	if t == nil || !t.outdated || t.reading || m.lost {
@@ -98,9 +96,10 @@ func (m *model) readTranscript() tea.Cmd {
 	}
 }
 
-func (m *model) adoptTranscript(r transcriptReading) {
+func (m *model) applyTranscript(r transcriptReading) {
 	t := r.of
-	switch t.reading = false; {
+	t.reading = false
+	switch {
 	case t != m.transcript:
 	case refused(r.err):
 		m.enter(conversationPane)
@@ -138,8 +137,8 @@ func (m *model) drawTranscript(width int) []string {
 		t.drawn = append(t.drawn, m.drawStep(s, width))
 	}
 	steps := t.drawn
-	if last := len(steps) - 1; t.answer != nil && last >= 0 && t.steps[last].Kind == "text" && strings.TrimSpace(t.steps[last].Text) == t.turn.Answer {
-		steps = steps[:last]
+	if api.EndsWithAnswer(t.steps, t.turn.Answer) {
+		steps = steps[:len(steps)-1]
 	}
 	lines := slices.Concat(t.prompt, slices.Concat(steps...), t.answer, m.drawEnd(t.turn.Turn, width))
 	if t.turn.RetriedIn != 0 {
@@ -159,7 +158,7 @@ func section(heading string, paint style, text string, width int) []string {
 	return slices.Concat([]string{heading}, hang(indent, indent, paint, wrapWhole(text, width-len(indent))), []string{""})
 }
 
-// drawPrompt has the turn's messages stand in for a prompt that is not stored.
+// drawPrompt draws a turn's prompt, or its messages if no prompt is stored.
 func (m *model) drawPrompt(t api.TurnDetail, width int) (lines []string) {
 	if t.Prompt != "" {
 		return section(person("❯ prompt"), plain, t.Prompt, width)
@@ -202,9 +201,8 @@ func (m *model) drawStep(s api.Step, width int) []string {
 }
 
 func drawDelivery(d api.Delivery, width int) []string {
-	text := fmt.Sprintf("%s to %s: %s", d.Kind, d.Channel, d.State)
 	if d.Error == "" {
-		return remark("·", faint, text, width)
+		return remark("·", faint, d.Summary(), width)
 	}
-	return remark("!", warning, fmt.Sprintf("%s, after %s: %s", text, words.Count(d.Attempts, "attempt"), d.Error), width)
+	return remark("!", warning, d.Summary(), width)
 }

@@ -110,7 +110,7 @@ func (m *model) turnHeading(t api.Turn) string {
 	return speaker("● "+name(t.Agent)) + " " + faint(about)
 }
 
-// drawEvents draws what a turn's events tell, and its steps do not.
+// drawEvents draws those events of a turn that its steps do not already show.
 func drawEvents(t api.Turn, events []api.Event, width int) (lines []string) {
 	for _, e := range events {
 		switch {

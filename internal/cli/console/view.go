@@ -103,7 +103,7 @@ func (m *model) conversationStrip(width int) string {
 			names[i] = faint(name(each))
 		}
 	}
-	return strip(names, index, width)
+	return scrolledRow(names, index, width)
 }
 
 func (m *model) body(width, height int) []string {
@@ -113,7 +113,7 @@ func (m *model) body(width, height int) []string {
 	case m.pane != conversationPane && m.pane != schedulesPane:
 		return m.drawPage(width, height)
 	case m.agent == "" && !m.readAt.IsZero():
-		return empty("No agents", "Add one to the config, then run `rouse reload`.", width, height)
+		return emptyState("No agents", "Add one to the config, then run `rouse reload`.", width, height)
 	case m.state.agent == "":
 		return nil // not read yet
 	case m.pane == schedulesPane:
@@ -158,7 +158,7 @@ func (m *model) drawEditor(width int) ([]string, place) {
 }
 
 func (m *model) placeholder() string {
-	if why := closed(m.conversation); why != "" {
+	if why := whyReadOnly(m.conversation); why != "" {
 		return display.Line(why, m.mainWidth())
 	}
 	text := "Message " + name(m.agent)
@@ -171,7 +171,7 @@ func (m *model) placeholder() string {
 	return text
 }
 
-// statusLines holds the one thing that most needs saying, and else the keys.
+// statusLines shows a question, an error or a notice, in that order, and else the keys.
 func (m *model) statusLines(width int) []string {
 	say := func(mark string, paint style, text string) []string {
 		return hang(paint(mark)+" ", indent, paint, fold(wrap(display.Line(text, 1000), width-len(indent)), 4))
