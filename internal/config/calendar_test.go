@@ -30,7 +30,7 @@ func withHolidays(t *testing.T, calendars, keys string) string {
 
 func TestEachRecipeFiresWhenItsPageSays(t *testing.T) {
 	home(t)
-	page := readFiles(t, "../../docs/recipes.md")
+	page := regexp.MustCompile(`(?s)\n## Examples\n.*?\n## `).FindString(readFiles(t, "../../docs/cron.md"))
 	calendars := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(page)[1]
 	rows := regexp.MustCompile("(?m)^\\| (.*) \\| `(.*)` \\| (.*) \\|$").FindAllStringSubmatch(page, -1)
 	if len(rows) < 20 {

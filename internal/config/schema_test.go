@@ -152,7 +152,7 @@ func TestEveryKeyIsDescribedAndInTheManual(t *testing.T) {
 func TestTheManualsSamplesLoadAndFitTheSchema(t *testing.T) {
 	t.Setenv("DISCORD_TOKEN", "MTAw.a.b")
 	home(t)
-	for _, name := range []string{"ANTHROPIC_API_KEY", "MAIL_PASSWORD", "CI_SECRET", "TELEGRAM_TOKEN"} {
+	for _, name := range []string{"ANTHROPIC_API_KEY", "MAIL_PASSWORD", "CI_SECRET", "CODER_TOKEN", "TELEGRAM_TOKEN"} {
 		t.Setenv(name, "1:dummy")
 	}
 	t.Setenv("FAMILY_TOKEN", "2:dummy")
@@ -167,6 +167,7 @@ func TestTheManualsSamplesLoadAndFitTheSchema(t *testing.T) {
 	}
 	for _, sample := range samples {
 		text := strings.ReplaceAll("\n"+sample[2], "\n"+sample[1], "\n")
+		text = strings.ReplaceAll(text, "runner: claude", "runner: pi") // the one agent program in these tests' catalog
 		if !strings.Contains(text, "\nagents:") {
 			text += "agents: [{id: demo, runner: pi}]\n"
 		}
