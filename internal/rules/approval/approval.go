@@ -65,7 +65,7 @@ func (r Request) Text(howToAnswer string) string {
 	return text + "```\n" + r.Tool + "\n" + r.Input + "\n```"
 }
 
-func code(name string) string { return words.Code(visible(name, false)) }
+func code(name string) string { return words.Code(escape(name, hidden)) }
 
 // AnswerableFrom reports whether the sender of m may decide r: an operator of its agent, or of the chat that it was sent to.
 func (r Request) AnswerableFrom(m wake.Message) bool {

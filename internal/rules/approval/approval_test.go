@@ -26,6 +26,7 @@ func TestACallIsShownWholeAndAsText(t *testing.T) {
 		"ls\u202e\u200b\u00a0\u3164\ufe0f\U000e0041 夜":                        `ls\u202e\u200b\u00a0\u3164\ufe0f\udb40\udc41 夜`,
 		"rm -r /\r\x1b[2Kls\npwd":                                             `rm -r /\u000d\u001b[2Kls` + "\npwd",
 		"echo `id`\n```\n||x||":                                               "echo `id`\n`\\u0060\\u0060\n||x||",
+		"cp \u05d0 \u0628; head -\u0661 é":                                    `cp \u05d0 \u0628; head -\u0661 é`, // or a screen would swap the two names
 		`{"a": 1} {"b": 2}`:                                                   `{"a": 1} {"b": 2}`,
 	} {
 		expect.Equal(t, input, call("sh", input).Input, want)

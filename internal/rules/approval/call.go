@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"golang.org/x/text/unicode/bidi"
+
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/internal/text/words"
 )
@@ -20,7 +22,7 @@ var ErrTooLong = fmt.Errorf("the call is over %d KiB, which is too long to show 
 
 // A Call is what an agent asks to do.
 type Call struct {
-	// Tool and Input are whole, and fit to show: they have no secret and no hidden character.
+	// Tool and Input are whole, and fit to show: they have no secret, and no character that is hidden or written right to left.
 	Tool, Input string
 	// Digest is equal for two calls only if they do the same.
 	Digest string
@@ -40,8 +42,8 @@ func NewCall(tool, input string, secrets []secret.Text) (Call, error) {
 		effect = encode(fields)
 	}
 	return Call{
-		Tool:   visible(secret.Scrub(tool, secrets...), false),
-		Input:  visible(secret.Scrub(input, secrets...), true),
+		Tool:   escape(secret.Scrub(tool, secrets...), misleads),
+		Input:  escape(secret.Scrub(input, secrets...), func(r rune) bool { return r != '\n' && misleads(r) }),
 		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", tool, effect))),
 	}, nil
 }
@@ -62,13 +64,13 @@ func encode(fields map[string]any) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// visible writes each character that a reader could miss as JSON would escape it.
-// So it does a backtick that follows another, since those could end a code block.
-func visible(text string, keepLines bool) string {
+// escape writes each unsafe character as \uXXXX. It also escapes a
+// backtick that follows another, since those could end a code block.
+func escape(text string, unsafe func(rune) bool) string {
 	var shown strings.Builder
 	var previous rune
 	for _, r := range words.Valid(text) {
-		if hidden(r) && (r != '\n' || !keepLines) || r == '`' && previous == '`' {
+		if unsafe(r) || r == '`' && previous == '`' {
 			for _, unit := range utf16.AppendRune(nil, r) {
 				fmt.Fprintf(&shown, `\u%04x`, unit)
 			}
@@ -78,6 +80,14 @@ func visible(text string, keepLines bool) string {
 		previous = r
 	}
 	return shown.String()
+}
+
+// misleads reports whether r could make a call look like another. Even ordinary right-to-left
+// letters do: a screen shows two such file names in reverse order, and moves the signs between them.
+func misleads(r rune) bool {
+	properties, _ := bidi.LookupRune(r)
+	class := properties.Class()
+	return hidden(r) || class == bidi.R || class == bidi.AL || class == bidi.AN
 }
 
 func hidden(r rune) bool {
