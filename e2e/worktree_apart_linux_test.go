@@ -80,3 +80,18 @@ func TestCommitsThatChangeWhatTheOwnersGitRunsWaitForTheOwner(t *testing.T) {
 	expect.Text(t, c.owner("cd repo; "+advice[0][1]+"; "+advice[1][1]+"; test ! -e "+ran), "+touch "+ran)
 	expect.Equal(t, "the tree whose commits were taken", c.prune()[0], "held0 true false ")
 }
+
+func TestEveryCommitWaitsWhileASwitchWouldRunTheProjectsCode(t *testing.T) {
+	c := newCoder(t, "")
+	c.owner(`cd repo; mkdir -p .husky/_; git config core.hooksPath .husky/_; echo npm test >.husky/pre-commit
+		printf '#!/usr/bin/env sh\n. "$(dirname "$0")/h"' >.husky/_/post-checkout
+		printf '#!/bin/sh\ncommand -v git-lfs >/dev/null || exit 2\ngit lfs post-checkout "$@"\n' >.git/hooks/post-checkout`)
+	c.Start()
+	const change = "echo {} >package.json; git add -A; git commit -qm change"
+	c.start("free", change)
+	expect.Equal(t, "what waits with the hooks of husky and Git LFS", c.tree(1).Unsaved, "")
+	c.owner("echo npm install >repo/.husky/post-checkout")
+	c.start("held", change)
+	expect.Text(t, c.tree(2).Unsaved, `commits that change "package.json"`, ".husky/post-checkout might run")
+	expect.Equal(t, "the branches", c.owner("cd repo; git for-each-ref --format='%(refname:short)' refs/heads/rouse"), c.tree(1).Branch)
+}

@@ -15,7 +15,18 @@ type Obeyed struct {
 	tops     []string // the checkout, and the main one if it is a linked worktree
 	paths    []string // hooks, config files and the links to them, each as "/" and its path from the top
 	commands string   // the text of the hooks, and of the settings that are commands
+
+	// SwitchHook is a hook that `git switch` runs, and that may run any file of the checkout, as `npm install` does. Mostly there is none.
+	SwitchHook string
 }
+
+var (
+	// switchHooks are those that git runs when the owner only switches to a branch, or looks at it.
+	switchHooks = []string{"post-checkout", "post-index-change", "reference-transaction"}
+	// inertLine matches the lines of a hook that run no file of the checkout: a comment, those of Git LFS, and
+	// the one with which husky goes on to the hook of the same name in the folder above.
+	inertLine = regexp.MustCompile(`^\s*(#.*|command -v git-lfs .*|git lfs [a-z-]+ "\$@"|\. "(\$\{0%/\*\}|\$\(dirname "\$0"\))/h")?\s*$`)
+)
 
 // commandKey matches the keys of git's config whose values it runs.
 var commandKey = regexp.MustCompile(`^(alias|pager)\.|\.(clean|smudge|process|textconv|driver|external|cmd|program|helper|editor|pager|fsmonitor|(ssh)?command)$`)
@@ -64,8 +75,14 @@ func (o *Obeyed) addHooks(folder string) {
 		if entry.Type() == fs.ModeSymlink {
 			o.addPath(hook)
 		}
-		if !strings.HasSuffix(hook, ".sample") {
-			o.addCommands(readGitFile(hook))
+		if strings.HasSuffix(hook, ".sample") {
+			continue
+		}
+		text := readGitFile(hook)
+		o.addCommands(text)
+		mayRunFiles := func(line string) bool { return !inertLine.MatchString(line) }
+		if slices.Contains(switchHooks, entry.Name()) && slices.ContainsFunc(strings.Split(text, "\n"), mayRunFiles) {
+			o.SwitchHook = hook
 		}
 	}
 }

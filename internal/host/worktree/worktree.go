@@ -203,10 +203,15 @@ func (f Folder) holdBack(ctx context.Context, r *record, tip string) (unsaved []
 		if plain, err := strconv.Unquote(path); err == nil && path[0] == '"' { // as git writes an unusual name
 			path = plain
 		}
-		if obeyed.Has(path) {
-			return []string{fmt.Sprintf("commits that change %.100q, which your git would run or obey "+
-				"(in your repository, read them with `git log -p --cc HEAD..%[2]s`, and take them with `git branch -f %[3]s %[2]s`)", path, tip, r.Branch)}, nil
+		why := "which your git would run or obey"
+		if !obeyed.Has(path) {
+			if obeyed.SwitchHook == "" {
+				continue
+			}
+			why = "which your hook " + obeyed.SwitchHook + " might run"
 		}
+		return []string{fmt.Sprintf("commits that change %.100q, %s (in your repository, read them with "+
+			"`git log -p --cc HEAD..%[3]s`, and take them with `git branch -f %[4]s %[3]s`)", path, why, tip, r.Branch)}, nil
 	}
 	return nil, err
 }
