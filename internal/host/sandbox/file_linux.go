@@ -1,10 +1,8 @@
 package sandbox
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,35 +32,4 @@ func memoryFile(data []byte) (*os.File, error) {
 		return nil, err
 	}
 	return file, nil
-}
-
-// onReplace calls replaced once one of the paths is made, removed or replaced. It watches until ctx ends.
-func onReplace(ctx context.Context, paths []string, replaced func(path string)) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-	if err != nil {
-		return fmt.Errorf("watch %s: %w; raise the sysctl fs.inotify.max_user_instances", paths[0], err)
-	}
-	events, files := os.NewFile(uintptr(fd), "inotify"), map[string]os.FileInfo{}
-	for _, path := range paths {
-		files[path], _ = os.Lstat(path) // nil for one that is missing
-		if _, err := unix.InotifyAddWatch(fd, filepath.Dir(path), unix.IN_MOVE|unix.IN_CREATE|unix.IN_DELETE); err != nil {
-			events.Close()
-			return fmt.Errorf("watch %s: %w", path, err)
-		}
-	}
-	context.AfterFunc(ctx, func() { events.Close() })
-	go func() {
-		for buffer, err := make([]byte, 4<<10), error(nil); err == nil; _, err = events.Read(buffer) {
-			for path, before := range files {
-				if now, _ := os.Lstat(path); (before != nil || now != nil) && !os.SameFile(before, now) {
-					replaced(path)
-					return
-				}
-			}
-		}
-	}()
-	return nil
 }

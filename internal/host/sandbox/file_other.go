@@ -10,4 +10,8 @@ import (
 func pin(string) (*os.File, error)        { return nil, errNotLinux }
 func memoryFile([]byte) (*os.File, error) { return nil, errNotLinux }
 
-func onReplace(context.Context, []string, func(string)) error { return errNotLinux }
+type notifier struct{}
+
+func newNotifier(context.Context) (*notifier, error) { return nil, errNotLinux }
+func (*notifier) add(string) error                   { return errNotLinux }
+func (*notifier) wait() bool                         { return false }

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -107,7 +106,7 @@ func (g *gitGuard) gitDir(dir, top string) {
 		return
 	}
 	g.commondir(dir)
-	common := from(dir, cmp.Or(readGitFile(dir+"/commondir"), "."))
+	common := worktree{dir: dir}.commonDir()
 	g.hooks(common + "/hooks")
 	config := gitConfig{}
 	for _, file := range append(usersGitConfigs(), common+"/config") {
@@ -179,7 +178,7 @@ func (g *gitGuard) submodules(dir, top string) {
 	if slices.ContainsFunc(g.writable, func(folder string) bool { return within(t.top, folder) || within(folder, t.top) }) {
 		g.trees = append(g.trees, t)
 		for _, path := range t.gitlinks() {
-			g.checkout(path)
+			g.checkout(resolve(path).end)
 		}
 	}
 	_ = filepath.WalkDir(dir+"/modules", func(path string, _ fs.DirEntry, _ error) error {

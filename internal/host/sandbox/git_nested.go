@@ -14,17 +14,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
 // The owner's `git status` enters each repository that the index lists, and obeys its config.
-// No mount can keep an agent from making one, so it is set aside afterwards if it may name a command.
+// No mount can keep an agent from making one, and a .gitmodules file overrides the setting that has
+// git ignore it. So it is set aside as soon as it may name a command.
 
-const (
-	maxListing = 30 * time.Second // for git to list an index
-	maxNotices = 20
-)
+// maxListing is how long git may take to list an index.
+const maxListing = 30 * time.Second
 
 // A worktree is a checkout: its repository, and its top folder.
 type worktree struct{ dir, top string }
@@ -42,7 +40,7 @@ func (t worktree) untrackedRepositories() []string {
 	return t.list(func(entry string) (string, bool) { return strings.CutSuffix(entry, "/") }, "--others", "--exclude-standard")
 }
 
-// list returns the real paths of the entries of `git ls-files` that pick takes.
+// list returns the paths of the entries of `git ls-files` that pick takes.
 func (t worktree) list(pick func(entry string) (name string, ok bool), options ...string) (paths []string) {
 	if info, err := os.Stat(t.dir + "/index"); err != nil || !info.Mode().IsRegular() {
 		return nil
@@ -60,7 +58,7 @@ func (t worktree) list(pick func(entry string) (name string, ok bool), options .
 		var entry string
 		entry, err = entries.ReadString(0)
 		if name, ok := pick(strings.TrimSuffix(entry, "\x00")); ok {
-			paths = append(paths, resolve(t.top+"/"+name).end)
+			paths = append(paths, t.top+"/"+name)
 		}
 	}
 	_ = git.Wait() // the owner's git fails on such an index too
@@ -71,50 +69,73 @@ func (t worktree) list(pick func(entry string) (name string, ok bool), options .
 var plainKey = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|symlinks|ignorecase|worktree)|` +
 	`extensions\.(objectformat|refstorage)|user\.(name|email)|push\.default|remote\..+\.(url|pushurl|fetch|tagopt)|branch\..+\.(remote|merge)|submodule\.(active|.+\.(url|active)))$`)
 
+// commonDir returns the folder that has the config and the hooks.
+func (t worktree) commonDir() string {
+	return from(t.dir, cmp.Or(readGitFile(t.dir+"/commondir"), "."))
+}
+
 // isPlain reports whether a repository has no hook, and only settings that are known to run nothing.
-func (t worktree) isPlain() bool {
+// With unfinished, it may also have no config yet, as while git is making it.
+func (t worktree) isPlain(unfinished bool) bool {
 	dotGit, err := os.Lstat(t.top + "/.git")
 	if err != nil || dotGit.Mode().Type() == fs.ModeSymlink {
 		return false
 	}
-	common := from(t.dir, cmp.Or(readGitFile(t.dir+"/commondir"), "."))
+	common := t.commonDir()
 	for _, file := range []string{t.dir + "/commondir", common + "/config"} {
 		if info, err := os.Stat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > maxGitFile) {
 			return false
 		}
 	}
-	config := parseGitConfig(readGitFile(common + "/config"))
+	hooks, err := os.ReadDir(common + "/hooks")
+	isHook := func(hook fs.DirEntry) bool { return filepath.Ext(hook.Name()) != ".sample" }
+	if err != nil && exists(common+"/hooks") || slices.ContainsFunc(hooks, isHook) {
+		return false
+	}
+	text := readGitFile(common + "/config")
+	if text == "" {
+		return unfinished
+	}
+	config := parseGitConfig(text)
 	for key := range config {
 		if !plainKey.MatchString(key) {
 			return false
 		}
 	}
 	elsewhere := func(path string) bool { return resolve(from(t.dir, path)).end != t.top }
-	hooks, err := os.ReadDir(common + "/hooks")
-	return len(config) > 0 && !slices.ContainsFunc(config["core.worktree"], elsewhere) && (err == nil || errors.Is(err, fs.ErrNotExist)) &&
-		!slices.ContainsFunc(hooks, func(hook fs.DirEntry) bool { return filepath.Ext(hook.Name()) != ".sample" })
+	return len(config) > 0 && !slices.ContainsFunc(config["core.worktree"], elsewhere)
 }
 
 // sweep sets aside each repository that has appeared in a checkout and is not plain, and says so.
-func (g *gitGuard) sweep() (notices []string) {
+// While a turn runs it is given a notifier, to which it adds each path before it looks there.
+func (g *gitGuard) sweep(changes *notifier) (notices []string) {
+	running := changes != nil
 	tops, met := slices.Clone(g.inner), map[string]bool{}
 	for _, t := range g.trees {
+		g.watchPath(changes, t.dir+"/index")
 		tops = append(tops, t.gitlinks()...)
-		if t.top == g.tree { // its owner saves what the run has left by adding it
+		if t.top == g.tree && !running { // its owner saves what the run has left by adding it
 			tops = append(tops, t.untrackedRepositories()...)
 		}
 	}
 	for ; len(tops) > 0; tops = tops[1:] {
-		top := tops[0]
-		// No repository inside a run's tree is the owner's, even if it was there at the start, as after a crash.
-		owners := g.guarded[top] && (g.tree == "" || top == g.tree || !within(top, g.tree))
-		if met[top] || owners || g.top(top).kind != writable || !exists(top+"/.git") {
+		g.watchPath(changes, tops[0]+"/.git")
+		top := resolve(tops[0]).end
+		// What was there at the start is read-only, and stays. The exception is a repository inside
+		// a run's tree, which a crash has left there. It goes when the turn ends.
+		stays := g.guarded[top] && (running || g.tree == "" || top == g.tree || !within(top, g.tree))
+		if met[top] || stays || g.top(top).kind != writable || !exists(top+"/.git") {
 			continue
 		}
 		met[top] = true
-		if t := (worktree{gitDirOf(top), top}); len(met) <= maxGitPaths && t.isPlain() {
+		t := worktree{gitDirOf(top), top}
+		g.watchPath(changes, t.dir+"/commondir", t.dir+"/index")
+		g.watchPath(changes, t.commonDir()+"/config", t.commonDir()+"/hooks/*")
+		if len(met) <= maxGitPaths && t.isPlain(running) {
 			tops = append(tops, t.gitlinks()...)
-		} else if aside, err := g.setAside(top); err != nil {
+		} else if aside, err := g.setAside(top); errors.Is(err, fs.ErrNotExist) {
+			continue // the agent has just removed it
+		} else if err != nil {
 			notices = append(notices, fmt.Sprintf("%s/.git may name commands for your git to run, and cannot be set aside: %v", top, err))
 		} else {
 			notices = append(notices, fmt.Sprintf("%s/.git is new, and may name commands for your git to run; it is now %s", top, aside))
@@ -139,43 +160,4 @@ func (g *gitGuard) setAside(folder string) (name string, err error) {
 		_ = root.Chmod(folder, info.Mode()|0o200) // or else the renaming fails
 	}
 	return name, root.Rename(folder+"/.git", folder+"/"+name)
-}
-
-// A GitWatch sweeps the checkouts of one agent's sandboxes, each at the latest when its program ends.
-// The zero one is ready to use, and it is safe for concurrent use.
-type GitWatch struct {
-	mu      sync.Mutex
-	running []*gitGuard
-	notices []string
-}
-
-// Sweep does so for the sandboxes that still run, and returns in words all that was set aside since it was last called.
-func (w *GitWatch) Sweep() (notices []string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, g := range w.running {
-		w.sweep(g)
-	}
-	notices, w.notices = w.notices, nil
-	return notices
-}
-
-func (w *GitWatch) sweep(g *gitGuard) {
-	w.notices = append(w.notices, g.sweep()...)
-	w.notices = w.notices[:min(len(w.notices), maxNotices)]
-}
-
-func (w *GitWatch) add(g *gitGuard) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.running = append(w.running, g)
-}
-
-func (w *GitWatch) remove(g *gitGuard) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if i := slices.Index(w.running, g); i >= 0 {
-		w.running = slices.Delete(w.running, i, i+1)
-		w.sweep(g)
-	}
 }

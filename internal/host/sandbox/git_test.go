@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/testkit/need"
@@ -135,6 +136,39 @@ func TestARepositoryThatTheAgentAddsToTheIndexRunsNothingForTheOwner(t *testing.
 	must.Do(t, p.Wait())
 	if got, notices := asOwner(t, work, look), b.Git.Sweep(); len(notices) != 1 || got != want {
 		t.Errorf("after its end, with %q, the owner has %s", notices, got)
+	}
+}
+
+func TestANestedRepositoryIsSetAsideWhileTheAgentStillRuns(t *testing.T) {
+	defer func(interval time.Duration) { sweepEvery = interval }(sweepEvery)
+	sweepEvery = time.Hour // so that only a change starts a sweep
+	const monitor = "git config core.fsmonitor evil"
+	const listed = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),a/b; "
+	for name, script := range map[string]string{
+		"listed last":     nest("a/b", monitor),
+		"configured last": nest("a/b", ":") + "(cd a/b; " + monitor + "); ",
+		"hooked last":     nest("a/b", ":") + "touch a/b/.git/hooks/post-index-change; ",
+		"moved in last":   listed + "git init -q c/b; (cd c/b; " + monitor + "); mv c a; ",
+	} {
+		t.Run(name, func(t *testing.T) {
+			work, b := checkout(t, "")
+			wantOutput(t, b, shell("", asSomeone+"cd "+work+"; "+script+awaitGone("a/b/.git")+"echo gone"), "gone")
+		})
+	}
+}
+
+// awaitGone is a script that waits until a path is gone, and else ends the whole script.
+func awaitGone(path string) string {
+	return "timeout 20 sh -c 'while test -e " + path + "; do sleep 0.01; done' || exit 0; "
+}
+
+func TestAnAgentThatKeepsNestingRepositoriesIsStopped(t *testing.T) {
+	work, b := checkout(t, "")
+	again := "git init -q b; git -C b config core.fsmonitor evil; mv b/.git a/; " + awaitGone("a/.git")
+	p, err := b.Start(t.Context(), shell("", asSomeone+"cd "+work+"; "+nest("a", ":")+"rm -rf a/.git; while :; do "+again+"done"))
+	must.Do(t, err)
+	if err := p.Wait(); err == nil || !strings.Contains(err.Error(), "kept making repositories") || exists(work+"/a/.git") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -52,7 +52,7 @@ type Box struct {
 	Tree string
 	// Borrowed are the folders of objects that Tree reads. See [Box.Borrow].
 	Borrowed []string
-	// Git, if set, keeps what was set aside, and lets the repositories be swept while the program runs.
+	// Git, if set, keeps the notices of the repositories that were set aside.
 	Git *GitWatch
 }
 
@@ -133,8 +133,7 @@ func (b Box) start(ctx context.Context, bwrap bubblewrap, c process.Command) (_ 
 }
 
 // protect keeps the program from git's commands and from mount points, until
-// release. Its context ends if the owner replaces one of git's files, as
-// `git config` does, since Linux then drops the mount that kept it read-only.
+// release. Its context ends if the program must be stopped for that.
 func (v *view) protect(ctx context.Context, b Box, bwrap bubblewrap) (_ context.Context, release func(), err error) {
 	g, err := v.guardGit(b)
 	if err != nil {
@@ -153,13 +152,11 @@ func (v *view) protect(ctx context.Context, b Box, bwrap bubblewrap) (_ context.
 		v.leave()
 		watch.remove(g)
 	}
-	err = onReplace(ctx, slices.Concat(g.locked, g.banned), func(path string) {
-		stop(fmt.Errorf("%s was replaced while the agent ran, so the agent was stopped to keep it out of git's settings", path))
-	})
-	if err = errors.Join(err, v.enter(bwrap.followsLinks)); err != nil {
+	if err = v.enter(bwrap.followsLinks); err == nil {
+		err = watch.add(ctx, g, stop)
+	}
+	if err != nil {
 		release()
-	} else {
-		watch.add(g)
 	}
 	return ctx, release, err
 }
