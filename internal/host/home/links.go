@@ -20,6 +20,9 @@ var programFolders = map[string]string{
 	".cache/claude-cli-nodejs": "", ".cache/opencode": "", ".local/share/opencode": "", ".local/state/opencode": "",
 }
 
+// ProgramFolders returns the folders in a home that belong to the agent programs.
+func ProgramFolders() []string { return slices.Collect(maps.Keys(programFolders)) }
+
 // Links returns the links that give an agent's home the mounts that lie in the user's: each one's target, by its name.
 // No link takes the place of a name in keep, or of a program's folder. Of such a folder only the set-up is linked.
 func Links(userHome string, mounts, keep []string) map[string]string {
@@ -49,7 +52,7 @@ func (l linker) add(name string) {
 		for entry := range strings.FieldsSeq(setUp) {
 			l.add(filepath.Join(name, entry))
 		}
-	case slices.ContainsFunc(slices.AppendSeq(slices.Clone(l.keep), maps.Keys(programFolders)), liesBelow):
+	case slices.ContainsFunc(append(ProgramFolders(), l.keep...), liesBelow):
 		entries, _ := os.ReadDir(path) // what the daemon cannot list, the agent could not either
 		for _, entry := range entries {
 			l.add(filepath.Join(name, entry.Name()))
