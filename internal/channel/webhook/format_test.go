@@ -80,6 +80,11 @@ func TestSlackGetsFormattingBesideTheText(t *testing.T) {
 	}
 }
 
+func TestALongAnswerIsFormattedForSlackToo(t *testing.T) {
+	r := send(t, webhook.Hook{Format: webhook.Slack}, notice(strings.Repeat("**a** "+strings.Repeat("word ", 200)+"\n\n", 30)))
+	expect.Equal(t, "the bold words", strings.Count(r.body, `{"type":"text","text":"a","style":{"bold":true}}`), 30)
+}
+
 type slackElement struct {
 	Text   string
 	Blocks []slackElement

@@ -6,17 +6,18 @@ import (
 	"github.com/rouse/rouse/internal/channel/richtext"
 )
 
-// slackPayload holds an answer twice. Slack shows the block, if the answer fits one. The
-// text is for notifications, and for services that copy the format and read Markdown.
+// slackPayload holds an answer twice. Slack shows the blocks. The text
+// is for notifications, and for services that copy the format and read Markdown.
 func slackPayload(answer string, formatted bool) map[string]any {
+	answer = fit(answer, cutMark, maxSlackUnits, slackSize)
 	payload := map[string]any{
-		"text":         richtext.Escape(fit(answer, cutMark, maxSlackUnits, slackSize)),
+		"text":         richtext.Escape(answer),
 		"mrkdwn":       false, // it has no escapes, so it would take the underscores of __main__.py
 		"unfurl_links": false,
 		"unfurl_media": false,
 	}
-	if formatted && len(answer) <= richtext.MaxSize {
-		if blocks := richtext.Format(answer); len(blocks) == 1 {
+	if formatted {
+		if blocks := richtext.Format(answer); len(blocks) > 0 {
 			payload["blocks"] = blocks
 		}
 	}
