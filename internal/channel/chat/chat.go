@@ -108,6 +108,7 @@ type Channel struct {
 	service *Service
 	cfg     Config
 	adapter Adapter
+	started time.Time
 	echoes  echoes
 
 	mu         sync.Mutex
@@ -116,7 +117,7 @@ type Channel struct {
 
 // New returns the channel of an account, without connecting.
 func (s *Service) New(cfg Config) *Channel {
-	return &Channel{service: s, cfg: cfg, adapter: s.Connect(cfg), unfinished: map[string][]Post{}}
+	return &Channel{service: s, cfg: cfg, adapter: s.Connect(cfg), started: time.Now(), unfinished: map[string][]Post{}}
 }
 
 // Resolve implements [wake.Channel]. An operator's direct chat is private. A thread in it is a conversation of its own.

@@ -28,7 +28,12 @@ type Post struct {
 	File    *wake.File
 	// Nonce is the same in each attempt at this message, also after a restart. It has 24 letters and digits.
 	Nonce string
+	// TriedSince is set if an earlier attempt may have made this message, and is then a time before that attempt.
+	TriedSince time.Time
 }
+
+// firstAttemptWithin is less than the wait before any retry. A delivery that is older may have been tried, here or on another node.
+const firstAttemptWithin = 500 * time.Millisecond
 
 // Deliver implements [wake.Channel].
 func (c *Channel) Deliver(ctx context.Context, d wake.Delivery) error {
@@ -49,10 +54,15 @@ func (c *Channel) Post(ctx context.Context, d relay.Parcel) (ids []string, err e
 	if !begun {
 		left = c.compose(d, to)
 	}
+	var triedSince time.Time
+	if d.Time.Before(c.started) || time.Since(d.Time) > firstAttemptWithin {
+		triedSince = d.Time
+	}
 	for ; len(left) > 0; left, begun = left[1:], true {
 		post := left[0]
-		post.To = to                         // the chat may have moved since the last attempt
-		c.echoes.posted(to.Chat, time.Now()) // first, since an answer to it can come before the service's own
+		post.To = to // the chat may have moved since the last attempt
+		post.TriedSince = triedSince
+		c.echoes.posted(to.Chat, time.Now()) // before it is sent, since a reply can arrive before the service's response
 		made, err := c.send(ctx, post)
 		if ids = append(ids, made...); err != nil {
 			if begun {
@@ -81,8 +91,8 @@ func (c *Channel) compose(d relay.Parcel, to Place) (posts []Post) {
 	for _, f := range d.Files {
 		posts = append(posts, Post{File: &f})
 	}
-	for i := range posts {
-		posts[i].Nonce = nonce(fmt.Sprint(d.ID, " ", i))
+	for i := range posts { // with the text, since a byline that has come or gone moves the cuts between the parts
+		posts[i].Nonce = nonce(fmt.Sprintln(d.ID, d.Time.Unix(), i, posts[i].Text))
 	}
 	return posts
 }
@@ -101,7 +111,7 @@ func (c *Channel) send(ctx context.Context, p Post) (ids []string, err error) {
 		}
 	}
 	note := fmt.Sprintf("The file %s could not be sent: %s", words.Code(p.File.Name), words.Code(fmt.Sprintf("%.300s", err)))
-	return c.adapter.Send(ctx, Post{To: p.To, Part: c.adapter.Format(note)[0], Nonce: nonce(p.Nonce)})
+	return c.adapter.Send(ctx, Post{To: p.To, Part: c.adapter.Format(note)[0], Nonce: nonce(p.Nonce), TriedSince: p.TriedSince})
 }
 
 // typingRetry is the wait after the service has failed to show typing.

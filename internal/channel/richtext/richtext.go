@@ -10,7 +10,7 @@ import (
 	"github.com/rouse/rouse/internal/channel/markdown"
 )
 
-// MaxSize is the most bytes of a block's JSON. Slack documents no limit, and refuses a message's blocks from about 13,000.
+// MaxSize is the most bytes of a block's JSON. Slack documents no limit, and chat.postMessage refuses blocks from about 13,000.
 const MaxSize = 12_000
 
 // Formatted, an answer may take maxGrowth times as many blocks as typed, and spareBlocks more.
@@ -29,6 +29,7 @@ const (
 // An Element is a block, a section of one, or a text or link in a section.
 type Element struct {
 	Type     string    `json:"type"`
+	ID       string    `json:"block_id,omitempty"`
 	Elements []Element `json:"elements,omitempty"`
 	Text     string    `json:"text,omitempty"`
 	URL      string    `json:"url,omitempty"`

@@ -114,8 +114,8 @@ type apiError struct{ code, text string }
 
 func (e *apiError) Error() string { return e.text }
 
-// refusal returns the code with which Slack has refused a call, or "".
-func refusal(err error) string {
+// errorCode returns the code with which Slack has refused a call, or "".
+func errorCode(err error) string {
 	if e, ok := errors.AsType[*apiError](err); ok {
 		return e.code
 	}

@@ -63,6 +63,7 @@ func (c *content) link(target, label string) string {
 // A node is a block, or any part of one.
 type node struct {
 	Type     string          `json:"type"`
+	ID       string          `json:"block_id"`
 	Text     json.RawMessage `json:"text"`  // a string, or a node
 	Style    json.RawMessage `json:"style"` // a list's is a string, and a text's an object
 	Elements []node          `json:"elements"`

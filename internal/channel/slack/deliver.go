@@ -23,7 +23,7 @@ func (*bot) Format(markdown string) (parts []chat.Part) {
 	return parts
 }
 
-// Send implements [chat.Adapter]. Slack cannot tell a repeat, so it has no use for the nonce.
+// Send implements [chat.Adapter]. Slack cannot tell a repeat, so the nonce is the id of the message's block, and a retry looks for that first.
 func (b *bot) Send(ctx context.Context, p chat.Post) (ids []string, err error) {
 	conversation, err := b.conversation(ctx, p.To.Chat)
 	if err != nil {
@@ -32,6 +32,13 @@ func (b *bot) Send(ctx context.Context, p chat.Post) (ids []string, err error) {
 	if p.File != nil {
 		return b.upload(ctx, conversation, p.To.Thread, *p.File)
 	}
+	if id, err := b.findPost(ctx, conversation, p); err != nil {
+		return nil, err
+	} else if id != "" {
+		return []string{id}, nil
+	}
+	block, _ := p.Markup.(richtext.Element)
+	block.ID = p.Nonce
 	post := func(text string, blocks ...any) error {
 		id, err := b.post(ctx, conversation, p.To.Thread, text, blocks)
 		if err == nil {
@@ -40,14 +47,37 @@ func (b *bot) Send(ctx context.Context, p chat.Post) (ids []string, err error) {
 		return err
 	}
 	buttons := actions(p.Buttons)
-	err = post(fmt.Sprintf("%.500s", p.Text), append([]any{p.Markup}, buttons...)...) // beside blocks, the text is only the notification
+	err = post(fmt.Sprintf("%.500s", p.Text), append([]any{block}, buttons...)...) // beside blocks, the text is only the notification
 	// Not all limits on blocks are documented.
-	if slices.Contains([]string{"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"}, refusal(err)) {
+	if slices.Contains([]string{"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"}, errorCode(err)) {
 		if err = post(p.Text); err == nil && buttons != nil {
 			err = post("Approve or deny the request above.", buttons...)
 		}
 	}
 	return ids, err
+}
+
+// findPost returns the timestamp of the message that an earlier attempt has made of p, or "".
+func (b *bot) findPost(ctx context.Context, conversation string, p chat.Post) (id string, err error) {
+	const clockSkew = 5 * time.Minute
+	if p.TriedSince.IsZero() {
+		return "", nil
+	}
+	method := "conversations.history"
+	if p.To.Thread != "" {
+		method = "conversations.replies"
+	}
+	since := params{"channel": conversation, "ts": p.To.Thread, "oldest": timestampOf(p.TriedSince.Add(-clockSkew))}
+	err = walk(ctx, b.call, method, since, func(m message) bool {
+		if len(m.Blocks) > 0 && m.Blocks[0].ID == p.Nonce {
+			id = m.TS
+		}
+		return id == ""
+	})
+	if chat.Lasts(err) { // the bot may write where it may not read, and a repeat is better than no answer
+		return "", nil
+	}
+	return id, err
 }
 
 // post makes one message, and returns its timestamp. For a preview, Slack would fetch whatever URL a model was led to write.

@@ -68,7 +68,7 @@ func (b *bot) Listen(ctx context.Context, s *chat.Session, ready func()) error {
 	for _, f := range l.feeds {
 		f.queue = l.startQueue(ctx)
 	}
-	l.group.Go(func() error { return l.serve(ctx, first) })
+	l.group.Go(func() error { return l.serve(ctx, first, true) })
 	return l.group.Wait()
 }
 
@@ -97,7 +97,7 @@ func (q queue) add(w work) error {
 }
 
 // serve has each chat catch up on what came before a socket opened, and then reads the socket until it ends.
-func (l *listener) serve(ctx context.Context, s *socket) error {
+func (l *listener) serve(ctx context.Context, s *socket, isFirst bool) error {
 	alive, stop := context.WithCancel(ctx)
 	defer stop()
 	l.group.Go(func() error {
@@ -105,7 +105,7 @@ func (l *listener) serve(ctx context.Context, s *socket) error {
 		return nil
 	})
 	for _, f := range l.feeds {
-		if err := f.queue.add(func(ctx context.Context) error { return f.catchUp(ctx, s.opened) }); err != nil {
+		if err := f.queue.add(func(ctx context.Context) error { return f.catchUp(ctx, s.opened, isFirst) }); err != nil {
 			return err
 		}
 	}
@@ -132,7 +132,7 @@ func (l *listener) serve(ctx context.Context, s *socket) error {
 func (l *listener) replace(ctx context.Context) error {
 	next, err := l.dial(ctx)
 	if err == nil {
-		l.group.Go(func() error { return l.serve(ctx, next) })
+		l.group.Go(func() error { return l.serve(ctx, next, false) })
 	}
 	return err
 }

@@ -227,6 +227,22 @@ func TestAReplyNamesThePostOrFileThatItsThreadBeganWith(t *testing.T) {
 	expect.Text(t, a.Quoted, "The plan for today")
 }
 
+func TestAReplyUnderAnOldMessageIsFoundEvenIfTheFirstSearchIsCutOff(t *testing.T) {
+	w := listen(t)
+	w.stop()
+	w.api.Bury(1200)
+	w.api.Write(team, slackapi.Opening, slackapi.Typed(bob, "still true?", true))
+	w.api.Refuse("conversations.replies", "internal_error")
+	w.start()
+	w.api.Write(team, "", slackapi.Typed(bob, "live", true))
+	expect.Equal(t, "what moves the cursor past the reply", w.next().Message.Body, "live")
+	w.api.Acknowledged()
+	w.stop()
+	w.api.Refuse("conversations.replies")
+	w.start()
+	expect.Equal(t, "where the reply is", w.next().Message.Channel, toTeam+"/"+slackapi.Opening)
+}
+
 func TestASlowMessageIsAcknowledgedHoldsUpNoOtherChatAndOutlastsAStop(t *testing.T) {
 	w := listenAs(t, slack.Impatient())
 	w.api.Write(team, "", slackapi.Typed(bob, "slow", true))

@@ -51,7 +51,7 @@ func (b *bot) Probe(ctx context.Context) error {
 		return errors.New(lack)
 	}
 	for _, id := range b.cfg.Operators {
-		if refusal(b.call(ctx, "users.info", params{"user": id}, nil)) == "user_not_found" {
+		if errorCode(b.call(ctx, "users.info", params{"user": id}, nil)) == "user_not_found" {
 			return fmt.Errorf("the workspace has no member %s; check %s", id, b.cfg.Key("operators"))
 		}
 	}

@@ -4,8 +4,10 @@ package slack
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
@@ -47,6 +49,9 @@ var (
 	idShape   = regexp.MustCompile(`^[A-Z][A-Z0-9]{2,20}$`)
 	timestamp = regexp.MustCompile(`^\d{10}\.\d{6}$`) // of one width, so that they compare as text
 )
+
+// timestampOf returns the start of t's second as Slack writes it.
+func timestampOf(t time.Time) string { return fmt.Sprintf("%010d.000000", t.Unix()) }
 
 // parseID returns an id in capitals if it starts with one of the given letters, and else "".
 // A word that has small letters and no digit is taken for a name.

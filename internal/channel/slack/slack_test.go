@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
@@ -136,6 +137,24 @@ func TestAFaultOfSlacksIsTriedAgainAndAnEmptyFileIsNamed(t *testing.T) {
 	posts := api.Posts(3)
 	expect.Equal(t, "the posts", []any{len(posts), posts[0].Text, posts[1].File}, []any{3, "here", "a"})
 	expect.Text(t, posts[2].Text, "empty.txt could not be sent")
+}
+
+func TestAPostWhoseResponseWasLostIsNotMadeAgainAfterARestart(t *testing.T) {
+	for _, to := range []wake.Address{toAlice, toTeam + "/" + slackapi.Opening} {
+		api, d := slackapi.Start(t), answer(to, "once")
+		d.Time = time.Now()
+		api.LoseResponse("chat.postMessage")
+		expect.Error(t, slack.Service.New(config(api)).Deliver(t.Context(), d), "504")
+		c := slack.Service.New(config(api))
+		expect.Equal(t, "the ids", must.Get(c.Post(t.Context(), relay.Parcel{Delivery: d})), []string{api.Posts(1)[0].TS})
+
+		d.ID = "msg_2"
+		must.Do(t, c.Deliver(t.Context(), d))
+		api.Grant("chat:write")
+		d.ID = "msg_3"
+		must.Do(t, c.Deliver(t.Context(), d))
+		expect.Equal(t, "the posts, with two others of the same text", len(api.Posts(0)), 3)
+	}
 }
 
 func TestTheSignOfWorkIsOnTheMessageThatWasHeardAndGoesWithTheTurn(t *testing.T) {

@@ -60,7 +60,7 @@ func (b *bot) dial(ctx context.Context) (*socket, error) {
 		return nil, b.client.Unreachable(ctx, err)
 	}
 	conn.SetReadLimit(maxEnvelope)
-	s := &socket{conn: conn, opened: fmt.Sprintf("%010d.000000", now.Unix())}
+	s := &socket{conn: conn, opened: timestampOf(now)}
 	first, err := s.read(ctx)
 	if err == nil && first.Type != "hello" {
 		err = first.disconnection()

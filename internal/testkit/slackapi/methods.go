@@ -64,6 +64,11 @@ func (s *Server) serveMethod(w http.ResponseWriter, r *http.Request) {
 	token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.PostForm.Get("token"))
 	s.mu.Change(func() {
 		answer := s.answer(r.PathValue("method"), token, r.Form)
+		if s.lost[r.PathValue("method")] {
+			delete(s.lost, r.PathValue("method"))
+			http.Error(w, "upstream timed out", http.StatusGatewayTimeout)
+			return
+		}
 		answer["ok"] = answer["error"] == nil
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")
 		w.Header().Set("X-OAuth-Scopes", strings.Join(s.granted(), ","))

@@ -1,7 +1,9 @@
 package slackapi
 
 import (
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -54,6 +56,15 @@ func (s *Server) EditOld(channel string, m Object) {
 		c.messages = append([]Object{m}, c.messages...)
 		s.announceEdit(channel, m)
 	})
+}
+
+// Bury puts n messages, from long ago too, right after [Opening].
+func (s *Server) Bury(n int) {
+	var later []Object
+	for i := range n {
+		later = append(later, Object{"type": "message", "user": Bob, "text": "small talk", "ts": fmt.Sprintf("1700000001.%06d", i)})
+	}
+	s.mu.Change(func() { s.chats[Team].messages = slices.Insert(s.chats[Team].messages, 1, later...) })
 }
 
 // Press has a user press a button of a post.

@@ -57,6 +57,7 @@ type Server struct {
 	scopes   []string // nil for all
 	revoked  bool
 	refusals map[string][]string // by method, the errors of its next calls
+	lost     map[string]bool     // the methods whose next response is lost
 	wait     time.Duration       // that a rate limit asks for
 
 	tickets map[string]bool
@@ -95,7 +96,7 @@ type Button struct{ Label, Value string }
 func Start(t testing.TB) *Server {
 	s := &Server{
 		t: t, files: map[string]*upload{}, working: map[place]bool{},
-		refusals: map[string][]string{}, tickets: map[string]bool{}, acks: map[string]Object{},
+		refusals: map[string][]string{}, lost: map[string]bool{}, tickets: map[string]bool{}, acks: map[string]Object{},
 		chats: map[string]*conversation{
 			Team:   {messages: []Object{{"type": "message", "user": Bob, "text": "The plan for today", "ts": Opening}}},
 			Random: {}, Direct(Alice): {}, Direct(Bob): {},
@@ -200,6 +201,9 @@ func (s *Server) Grant(scopes ...string) { s.mu.Change(func() { s.scopes = scope
 func (s *Server) Refuse(method string, codes ...string) {
 	s.mu.Change(func() { s.refusals[method] = codes })
 }
+
+// LoseResponse carries out the next call of a method, and then fails it as a gateway would.
+func (s *Server) LoseResponse(method string) { s.mu.Change(func() { s.lost[method] = true }) }
 
 // Remove takes the bot out of a channel.
 func (s *Server) Remove(channel string) { s.mu.Change(func() { s.chats[channel].left = true }) }
