@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/api/client"
 	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/testkit/rig"
@@ -43,11 +44,13 @@ func TestDemoTellsItsStoryOnABareMachine(t *testing.T) {
 	demo := m.piped("demo")
 	demo.see("scripted")
 	first := demo.daemonPID()
-	for _, line := range []string{"The canary is out", "Check the canary.", "kill -9 " + strconv.Itoa(first), "nothing is running"} {
+	for _, line := range []string{"The canary is out", "rouse approve", "rolling out", "kill -9 " + strconv.Itoa(first), "nothing is running"} {
 		demo.see(line)
 	}
 	second := demo.daemonPID()
-	demo.see("The release is live")
+	for _, line := range []string{"The release is live", "cat passwords.txt → permission denied", "usage limit, for", "The notes are written"} {
+		demo.see(line)
+	}
 	shown := demo.exits(0)
 
 	mentions(t, shown, "none lost and none doubled", "rouse init")
@@ -95,6 +98,8 @@ func TestWebDemoOpensThePageAndKeepsItsAgentsAtWork(t *testing.T) {
 	must.Do(t, err)
 	m.Await("ended", "needs you")
 	m.Await("ended", "All 412 slow tests passed")
+	m.Await("approval", "rollout.sh")
+	must.Get(m.Client.Approve(ctx, must.Get(m.Client.Approvals(ctx, "release", false))[0].ID, api.Approve{}))
 	m.Await("ended", "The release is live")
 	m.Await("gated", "")
 	m.Await("alert", "scripted to fail")

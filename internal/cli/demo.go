@@ -18,10 +18,10 @@ func (a *app) demoCommand() *cobra.Command {
 	var web bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "See rouse at work in about ten seconds, with a scripted agent",
-		Long: "Run the real daemon and store in a scratch folder, with a scripted agent: a schedule wakes it, it\n" +
-			"books its own next turns, and one of them outlasts a kill -9. It needs no key, config or network,\n" +
-			"and leaves nothing behind.",
+		Short: "See rouse at work in about ten seconds, with a scripted model",
+		Long: "Run the real daemon and store in a scratch folder, with a scripted model. A schedule wakes the agent,\n" +
+			"which asks for an approval, outlives a kill -9, meets a stranger and waits out a provider's limit.\n" +
+			"The demo needs no key, config or network, and leaves nothing behind.",
 		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// A closed pipe or terminal must not skip the cleaning up either.
@@ -52,13 +52,13 @@ func (a *app) tellDemo(ctx context.Context) error {
 	return a.show(turns, "\nTo wake your own agent (Claude Code, Codex, pi, opencode, Gemini CLI, Ollama…):\n\n"+installHint()+
 		"   rouse init               # finds it, and writes a short config\n"+
 		"   rouse run                # starts the daemon\n\n"+
-		"Or watch a livelier set of scripted agents in your browser: rouse demo --web")
+		"Or watch four scripted agents in your browser: rouse demo --web")
 }
 
 func (a *app) serveDemo(ctx context.Context) error {
 	return demo.Serve(ctx, func(configFile, stateDir string) error {
-		a.note("This is the real daemon and store, in a scratch folder, with four scripted agents: one ships\n" +
-			"releases, one watches a queue, one waits for slow tests, and one keeps failing.\n")
+		a.note("This is the real daemon and store, in a scratch folder, with four scripted agents: one asks\n" +
+			"to ship a release, one watches a queue, one waits for slow tests, and one keeps failing.\n")
 		if err := a.openPage(ctx, client.New(stateDir), stateDir, !a.json); err != nil {
 			return err
 		}

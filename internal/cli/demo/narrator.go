@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/charmbracelet/colorprofile"
@@ -39,15 +38,11 @@ func (n narrator) heading(text string) { n.prose("\n" + bold.Styled(text) + "\n"
 
 // command shows what a person would type for the step that follows.
 func (n narrator) command(format string, args ...any) {
-	text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n     ")
-	n.prose("   " + typed.Styled("$ "+text))
+	n.prose("   " + typed.Styled("$ "+fmt.Sprintf(format, args...)))
 }
 
-// line tells what someone did at an instant. The zero time continues the line before.
+// line tells who did what at an instant.
 func (n narrator) line(at time.Time, style ansi.Style, who, format string, args ...any) {
-	clock := ""
-	if !at.IsZero() {
-		clock = fmt.Sprintf("%.1fs", at.Sub(n.began).Seconds())
-	}
-	n.prose(faint.Styled(fmt.Sprintf("%7s  ", clock)) + style.Styled(fmt.Sprintf("%-9s", who)) + fmt.Sprintf(format, args...))
+	clock := faint.Styled(fmt.Sprintf("%6.1fs  ", at.Sub(n.began).Seconds()))
+	n.prose(clock + style.Styled(fmt.Sprintf("%-9s", who)) + fmt.Sprintf(format, args...))
 }

@@ -8,39 +8,56 @@ import (
 	"github.com/rouse/rouse/internal/api"
 )
 
-// wakeups are what the story's turns are to be woken by: the task, and then the notes of release.sh.
-var wakeups = []string{task, "Check the canary.", "Check the full rollout."}
+// expected are the story's turns, in order.
+var expected = []struct{ prompt, status string }{
+	{shipPrompt, "ok"},
+	{canaryPrompt, "ok"},
+	{rolloutPrompt, "ok"},
+	{strangerPrompt, "ok"},
+	{notesPrompt, "interrupted"},
+	{notesPrompt, "ok"},
+}
 
 // A record is what happened, as the store and the clock have it.
 type record struct {
-	turns             []api.Turn
-	pending           []api.Schedule // after the latest turn
-	killed, restarted time.Time
+	turns     []api.Turn
+	schedules []api.Schedule // that are left at the end
+
+	ran     []time.Time // when each shell command ended
+	refused []string    // the shell commands that were not run
+
+	approved, killed, restarted time.Time
 }
 
 // check returns the first way in which the record differs from the story.
 func (r record) check() error {
-	if len(r.turns) != len(wakeups) {
-		return fmt.Errorf("the history has %d turns, not %d", len(r.turns), len(wakeups))
+	if len(r.turns) != len(expected) {
+		return fmt.Errorf("the history has %d turns, not %d", len(r.turns), len(expected))
 	}
 	for i, turn := range r.turns {
-		switch {
-		case len(turn.Messages) != 1 || turn.Messages[0].Source != "wakeup" || turn.Messages[0].Body != wakeups[i]:
-			return fmt.Errorf("turn %d was not woken by %q alone", turn.ID, wakeups[i])
-		case turn.Status != "ok" || turn.Answer == "":
-			return fmt.Errorf("turn %d has no answer", turn.ID)
+		switch want := expected[i]; {
+		case len(turn.Messages) != 1 || turn.Messages[0].Body != want.prompt:
+			return fmt.Errorf("turn %d was not woken by %q alone", turn.ID, want.prompt)
+		case turn.Status != want.status:
+			return fmt.Errorf("turn %d ended as %s, not %s", turn.ID, turn.Status, want.status)
 		case turn.StartedAt.Before(turn.Messages[0].DueAt.Time):
 			return fmt.Errorf("turn %d began before it was due", turn.ID)
 		}
 	}
-	last := r.turns[len(r.turns)-1]
-	switch due := last.Messages[0].DueAt; {
+	afterCrash, afterLimit := r.turns[2], r.turns[5]
+	switch due := afterCrash.Messages[0].DueAt; {
+	case len(r.ran) != 1 || r.ran[0].Before(r.approved.Truncate(time.Millisecond)):
+		return errors.New("a command ran without an approval")
+	case len(r.refused) != 1:
+		return errors.New("the stranger's command was not refused")
 	case due.Before(r.killed) || due.After(r.restarted):
-		return errors.New("the last wakeup did not come due while the daemon was dead")
-	case last.StartedAt.Before(r.restarted):
-		return errors.New("the last turn was not taken by the new daemon")
-	case len(r.pending) > 0:
-		return fmt.Errorf("%s is still booked", r.pending[0].ID)
+		return errors.New("the appointment did not come due while the daemon was dead")
+	case afterCrash.StartedAt.Before(r.restarted):
+		return errors.New("the appointment was not kept by the new daemon")
+	case afterLimit.Attempt != 1:
+		return errors.New("the provider's limit used up an attempt")
+	case len(r.schedules) != 1:
+		return errors.New("an appointment is still booked")
 	}
 	return nil
 }

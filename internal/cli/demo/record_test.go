@@ -11,11 +11,14 @@ import (
 func at(second int) api.Time { return api.Time{Time: time.Unix(int64(second), 0)} }
 
 func asTold() record {
-	r := record{killed: at(5).Time, restarted: at(8).Time}
-	for i, times := range [][2]int{{2, 2}, {4, 4}, {7, 9}} {
+	r := record{
+		approved: at(3).Time, killed: at(5).Time, restarted: at(8).Time,
+		ran: []time.Time{at(4).Time}, refused: []string{"cat passwords.txt"}, schedules: []api.Schedule{{ID: "demo/notes"}},
+	}
+	for i, times := range []struct{ due, started int }{{1, 1}, {2, 2}, {7, 9}, {10, 10}, {11, 11}, {11, 13}} {
 		r.turns = append(r.turns, api.Turn{
-			ID: int64(i + 1), Status: "ok", Answer: "Done.", StartedAt: at(times[1]),
-			Messages: []api.Message{{Source: "wakeup", Body: wakeups[i], DueAt: at(times[0])}},
+			ID: int64(i + 1), Status: expected[i].status, Attempt: 1, StartedAt: at(times.started),
+			Messages: []api.Message{{Body: expected[i].prompt, DueAt: at(times.due)}},
 		})
 	}
 	return r
@@ -27,14 +30,16 @@ func TestOnlyARecordThatBearsOutTheStoryPasses(t *testing.T) {
 	}
 	for want, spoil := range map[string]func(*record){
 		"has 2 turns":               func(r *record) { r.turns = r.turns[:2] },
-		"has 4 turns":               func(r *record) { r.turns = append(r.turns, r.turns[2]) },
+		"has 7 turns":               func(r *record) { r.turns = append(r.turns, r.turns[2]) },
 		"turn 3 was not woken":      func(r *record) { r.turns[2].Messages = r.turns[1].Messages },
-		"turn 1 was not woken":      func(r *record) { r.turns[0].Messages[0].Source = "user" },
-		"turn 2 has no answer":      func(r *record) { r.turns[1].Status = "interrupted" },
-		"before it was due":         func(r *record) { r.turns[0].StartedAt = at(1) },
+		"turn 2 ended as failed":    func(r *record) { r.turns[1].Status = "failed" },
+		"before it was due":         func(r *record) { r.turns[0].StartedAt = at(0) },
+		"without an approval":       func(r *record) { r.approved = at(5).Time },
+		"was not refused":           func(r *record) { r.refused = nil },
 		"while the daemon was dead": func(r *record) { r.killed = at(8).Time },
 		"by the new daemon":         func(r *record) { r.turns[2].StartedAt = at(7) },
-		"demo/wake is still booked": func(r *record) { r.pending = []api.Schedule{{ID: "demo/wake"}} },
+		"used up an attempt":        func(r *record) { r.turns[5].Attempt = 2 },
+		"is still booked":           func(r *record) { r.schedules = append(r.schedules, api.Schedule{ID: "demo/wake"}) },
 	} {
 		r := asTold()
 		spoil(&r)

@@ -7,13 +7,13 @@ import (
 	"github.com/rouse/rouse/internal/api/client"
 )
 
-// opening lists the schedules that are fired at once, so that nobody waits for a first tick.
-var opening = []string{"release/deploy", "triage/tickets", "builds/tests", "builds/advisories", "backups/verify"}
+// firedAtStart are the schedules that are fired at once, so that the page has something to show.
+var firedAtStart = []string{"release/deploy", "triage/tickets", "builds/tests", "builds/advisories", "backups/verify"}
 
 // Serve keeps a set of scripted agents at work until ctx ends. Once their daemon
 // serves the web page, it calls ready with its config file and state folder.
 func Serve(ctx context.Context, ready func(configFile, stateDir string) error) (err error) {
-	s, err := newStage("web.yaml")
+	s, err := newScratch("web.yaml")
 	if err != nil {
 		return err
 	}
@@ -24,11 +24,11 @@ func Serve(ctx context.Context, ready func(configFile, stateDir string) error) (
 	return nil
 }
 
-func (s *stage) serve(ctx context.Context, ready func(configFile, stateDir string) error) error {
+func (s *scratch) serve(ctx context.Context, ready func(configFile, stateDir string) error) error {
 	if err := s.start(ctx); err != nil {
 		return err
 	}
-	for _, id := range opening {
+	for _, id := range firedAtStart {
 		if _, err := s.client.Fire(ctx, id); err != nil {
 			return err
 		}

@@ -1,35 +1,40 @@
 // Package demo shows rouse at work on a machine that has nothing else: it runs
-// the real daemon and store in a scratch folder, with shell scripts for agents.
+// the real daemon and store in a scratch folder, with a script for a model.
 package demo
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/rouse/rouse/internal/api/client"
 	"github.com/rouse/rouse/internal/host/process"
 )
 
-//go:embed cast
-var cast embed.FS
+//go:embed files
+var files embed.FS
 
-// A stage is a scratch folder that holds the demo's scripts and configs, and the daemon that runs there.
-type stage struct {
+// A scratch is a temporary folder with the demo's files, the daemon that runs there, and its scripted model.
+type scratch struct {
 	dir, config string
 	client      *client.Client
+	model       *http.Server
 
 	daemon *process.Process
 	log    *process.Tail
 }
 
-// newStage copies the scripts to a new scratch folder, to be run with one of their configs. The caller closes it.
-func newStage(config string) (*stage, error) {
+// newScratch makes the folder, to be run with one of the demo's configs, and starts the model. The caller closes it.
+func newScratch(config string) (*scratch, error) {
 	dir, err := os.MkdirTemp("", "rouse-demo-")
 	if err != nil {
 		return nil, fmt.Errorf("make a scratch folder: %w; set TMPDIR to a folder that you can write", err)
@@ -37,30 +42,47 @@ func newStage(config string) (*stage, error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
-	s := &stage{dir: dir, config: filepath.Join(dir, config)}
+	s := &scratch{dir: dir, config: filepath.Join(dir, config), model: &http.Server{Handler: &model{}, ReadHeaderTimeout: time.Minute}}
 	s.client = client.New(s.stateDir())
-	files, err := fs.Sub(cast, "cast")
-	if err == nil {
-		err = os.CopyFS(dir, files)
-	}
-	if err != nil {
+	if err := s.fill(); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
 }
 
-func (s *stage) stateDir() string { return filepath.Join(s.dir, "state") }
+// fill copies the files, and puts the model's address in the config.
+func (s *scratch) fill() error {
+	folder, err := fs.Sub(files, "files")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(s.dir, folder); err != nil {
+		return err
+	}
+	config, err := os.ReadFile(s.config)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return fmt.Errorf("serve the scripted model: %w", err)
+	}
+	go func() { _ = s.model.Serve(listener) }() // it ends with close
+	return os.WriteFile(s.config, bytes.ReplaceAll(config, []byte("MODEL_URL"), []byte("http://"+listener.Addr().String())), 0o600)
+}
 
-// close stops the daemon, and removes all that the demo has made.
-func (s *stage) close() error {
+func (s *scratch) stateDir() string { return filepath.Join(s.dir, "state") }
+
+// close stops the daemon and the model, and removes all that the demo has made.
+func (s *scratch) close() error {
 	if s.daemon != nil {
 		s.daemon.Stop()
 	}
-	return os.RemoveAll(s.dir)
+	return errors.Join(s.model.Close(), os.RemoveAll(s.dir))
 }
 
 // start runs `rouse run`, and returns once it answers. The daemon cannot outlive this process.
-func (s *stage) start(ctx context.Context) error {
+func (s *scratch) start(ctx context.Context) error {
 	self, err := process.Self()
 	if err != nil {
 		return err
@@ -87,7 +109,7 @@ func environment() []string {
 }
 
 // follow calls found with each update after an event, until it returns true or the daemon ends.
-func (s *stage) follow(ctx context.Context, after int64, found func(client.Update) bool) error {
+func (s *scratch) follow(ctx context.Context, after int64, found func(client.Update) bool) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	daemon, log := s.daemon, s.log
@@ -107,7 +129,7 @@ func (s *stage) follow(ctx context.Context, after int64, found func(client.Updat
 }
 
 // kill ends the daemon as `kill -9` does, and makes sure that this is what ended it.
-func (s *stage) kill() error {
+func (s *scratch) kill() error {
 	if err := syscall.Kill(s.daemon.PID, syscall.SIGKILL); err != nil {
 		return fmt.Errorf("kill the daemon: %w", err)
 	}
