@@ -11,7 +11,7 @@ agents:
     model: scripted
     grants: {approve: ask}
     schedules:
-      - {id: deploy, expression: "*/2 * * * *", body: "Ship the release, and watch it."}
+      - {id: deploy, expression: "@every 20m", body: "Ship the release, and watch it."}
       - {id: changelog, expression: "0 16 * * fri", body: "Draft this week's changelog."}
   - id: triage
     runner: command
