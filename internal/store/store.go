@@ -116,6 +116,9 @@ func Open(ctx context.Context, path string, options Options) (*Store, error) {
 	}
 	s := newStore(options)
 	s.db = file
+	if file.Kept != "" {
+		s.options.Logger.Info("upgraded the store, and kept a copy for the release before", "copy", file.Kept)
+	}
 	s.stopped.Go(s.serve)
 	return s, nil
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/rouse/rouse/internal/host/statedir"
 	"github.com/rouse/rouse/internal/store/backup"
+	"github.com/rouse/rouse/internal/store/db"
+	"github.com/rouse/rouse/internal/store/migrations"
 	"github.com/rouse/rouse/internal/store/sqlite"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
@@ -82,6 +84,20 @@ func TestARestoreBringsBackTheConversationsAndKeepsWhatItReplaces(t *testing.T) 
 		"open/guests/g-0/home/.claude/projects/s.jsonl": "a guest's",
 	})
 	expect.Equal(t, "the files left in the store", must.Get(backup.Check(t.Context(), statedir.Store(to.StateDir), now)).Files, 0)
+}
+
+func TestAStoreOfTheFirstReleaseIsRestoredInItsOwnFormat(t *testing.T) {
+	file, to := filepath.Join(t.TempDir(), "rouse.db.format1"), newState(t, nil)
+	must.Do(t, os.WriteFile(file, must.Get(os.ReadFile("../testdata/format1/rouse.db")), 0o600))
+
+	if contents := must.Get(backup.Check(t.Context(), file, now)); contents.Schedules == 0 {
+		t.Errorf("the check found no schedule: %+v", contents)
+	}
+	must.Get(backup.Restore(t.Context(), file, to.StateDir, now))
+
+	var format int
+	must.Do(t, sqlite.Read(t.Context(), statedir.Store(to.StateDir), func(q *db.Query) { q.Row(migrations.SelectFormat)(&format) }))
+	expect.Equal(t, "the format, which the first release must be able to open", format, 1)
 }
 
 func TestABackupTakesNoLinkPipeOrEndlessFile(t *testing.T) {

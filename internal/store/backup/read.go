@@ -45,9 +45,7 @@ func Check(ctx context.Context, file string, now time.Time) (c Contents, err err
 	} else if !info.Mode().IsRegular() {
 		return c, refusal.Invalid.Errorf("%s is not a file; name one backup", file)
 	}
-	if err = sqlite.Inspect(ctx, file); err == nil {
-		err = sqlite.Read(ctx, file, func(q *db.Query) { c = survey(q, now) })
-	}
+	err = sqlite.ReadUpgraded(ctx, file, func(q *db.Query) { c = survey(q, now) })
 	if found := fault.In(err); found != nil && found.Cause == event.Damaged {
 		return c, refusal.Invalid.Errorf("this is not a whole backup, so nothing was restored (%w); try an earlier one", found.Err)
 	}

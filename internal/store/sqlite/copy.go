@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/rouse/rouse/internal/store/db"
 	"github.com/rouse/rouse/internal/store/migrations"
@@ -84,6 +85,27 @@ func Export(ctx context.Context, path string, fn func(*db.Query) error) error {
 	pool := connect(path, readOnly)
 	defer pool.Close()
 	return fn(db.NewQuery(ctx, readerOf(pool.QueryContext)))
+}
+
+// ReadUpgraded checks every page of the store at path, and runs fn on its state in the present format.
+// It writes nothing beside the store: one in an earlier format is read through a temporary copy.
+func ReadUpgraded(ctx context.Context, path string, fn func(*db.Query)) error {
+	format, err := examine(ctx, path, checkPages)
+	if err != nil {
+		return err
+	}
+	if format == migrations.Format {
+		return Read(ctx, path, fn)
+	}
+	dir, err := os.MkdirTemp("", "rouse-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = copyUpgraded(ctx, path, filepath.Join(dir, "rouse.db"))
+	}
+	if err != nil {
+		return fmt.Errorf("upgrade a temporary copy of %s: %w; TMPDIR must name a folder with room for it", path, err)
+	}
+	return Read(ctx, filepath.Join(dir, "rouse.db"), fn)
 }
 
 func copyUpgraded(ctx context.Context, path, to string) error {

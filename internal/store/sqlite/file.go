@@ -14,6 +14,9 @@ import (
 
 // A File is a SQLite database that this process has locked. One connection writes; the others read.
 type File struct {
+	// Kept is the copy that [Open] made before it upgraded the store, or "" if it upgraded nothing.
+	Kept string
+
 	path   string
 	opened map[string]fs.FileInfo // the store and its log, by path
 	damage atomic.Pointer[error]  // the first that was met

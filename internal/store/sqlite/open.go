@@ -59,8 +59,10 @@ func Open(ctx context.Context, path string, intercept db.Intercept) (_ *File, er
 
 	pool := connect(path, readWrite)
 	closers = append(closers, pool.Close)
+	var kept string
 	if format < migrations.Format {
-		if err := upgrade(ctx, pool, path, format); err != nil {
+		kept = fmt.Sprint(path, ".format", format)
+		if err := upgrade(ctx, pool, path, kept); err != nil {
 			return nil, err
 		}
 	}
@@ -68,7 +70,7 @@ func Open(ctx context.Context, path string, intercept db.Intercept) (_ *File, er
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", diagnose(path, err))
 	}
-	f := &File{path: path, intercept: intercept, writer: newWriter(conn), readers: connect(path, readOnly), closeAll: closeAll, logGrown: make(chan struct{}, 1)}
+	f := &File{Kept: kept, path: path, intercept: intercept, writer: newWriter(conn), readers: connect(path, readOnly), closeAll: closeAll, logGrown: make(chan struct{}, 1)}
 	f.readers.SetMaxOpenConns(maxReaders)
 	closers = append(closers, f.writer.close, f.readers.Close)
 	if f.opened, err = identify(ctx, conn, path); err != nil {
@@ -97,8 +99,7 @@ func identify(ctx context.Context, conn *sql.Conn, path string) (map[string]fs.F
 }
 
 // upgrade first keeps a copy beside the store, which the release before can open.
-func upgrade(ctx context.Context, pool *sql.DB, path string, format int64) error {
-	kept := fmt.Sprint(path, ".format", format)
+func upgrade(ctx context.Context, pool *sql.DB, path, kept string) error {
 	if err := copyTo(ctx, path, kept); err != nil {
 		return fmt.Errorf("the store %s was not upgraded, since its copy %s could not be made: %w", path, kept, diagnose(path, err))
 	}
