@@ -168,7 +168,10 @@ func call[T any](ctx context.Context, c *Client, r request) (answer T, err error
 		return answer, err
 	}
 	defer body.Close()
-	if err := json.NewDecoder(body).Decode(&answer); err != nil {
+	switch err := json.NewDecoder(body).Decode(&answer); {
+	case errors.Is(err, io.EOF):
+		return answer, errors.New("the daemon's answer is empty; if it is from an older release, restart it")
+	case err != nil:
 		return answer, fmt.Errorf("the daemon's answer was cut off: %w", err)
 	}
 	return answer, nil
