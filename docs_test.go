@@ -3,6 +3,7 @@ package rouse_test
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -33,6 +34,17 @@ func TestTheLibrarysPageQuotesTheExampleThatRuns(t *testing.T) {
 		if !strings.Contains(read("example_test.go")+read("examples/concierge/product.go")+read("examples/concierge/week_test.go"), sample[1]) {
 			t.Errorf("in no example:\n%s", sample[1])
 		}
+	}
+}
+
+func TestTheReadmesProgramPrintsWhatTheReadmeSays(t *testing.T) {
+	readme, dir := read("README.md"), t.TempDir()
+	program := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(readme)[1]
+	must.Do(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o600))
+	t.Setenv("DATABASE_URL", filepath.Join(dir, "rouse.db"))
+	out, err := exec.CommandContext(t.Context(), "go", "run", filepath.Join(dir, "main.go")).CombinedOutput()
+	if err != nil || !strings.Contains(readme, "It prints `"+strings.TrimSpace(string(out))+"`") {
+		t.Errorf("it printed %q, and ended with %v", out, err)
 	}
 }
 
