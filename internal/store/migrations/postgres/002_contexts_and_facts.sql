@@ -16,38 +16,24 @@ DELETE FROM leases;
 ALTER TABLE leases ADD COLUMN format BIGINT NOT NULL;
 
 ALTER TABLE holds RENAME TO locks;
+ALTER TABLE hosts ADD COLUMN finds BOOLEAN NOT NULL DEFAULT FALSE; -- the process asks its program again when another sets the agent
 
 -- What one node has to tell the node that runs a turn, or a worker that the turn spawned. That node deletes it.
 CREATE TABLE signals (
     lease   BIGINT NOT NULL,
     turn    BIGINT NOT NULL,
     kind    TEXT NOT NULL,
-    subject BIGINT NOT NULL -- the message of a steer, the worker to end, or the request that was decided
+    subject BIGINT NOT NULL,                     -- the message of a steer, the worker to end, or the request that was decided
+    agent   TEXT COLLATE "C" NOT NULL DEFAULT '' -- in place of a turn: the agent that was set or removed
 );
 CREATE INDEX signals_lease ON signals (lease);
+
+ALTER TABLE messages
+    ADD COLUMN hold_detail TEXT COLLATE "C",
+    ADD COLUMN max_folded  BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN cut_in      BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN origin      TEXT COLLATE "C";
 DROP INDEX messages_steers;
-
-ALTER TABLE conversations RENAME TO contexts;
-ALTER TABLE contexts RENAME COLUMN context TO data;
-
-CREATE TABLE running (
-    agent   TEXT COLLATE "C" NOT NULL,
-    context TEXT COLLATE "C" NOT NULL,
-    turn    BIGINT NOT NULL,
-    lease   BIGINT NOT NULL,
-    stopped BOOLEAN NOT NULL DEFAULT FALSE,
-    PRIMARY KEY (agent, context)
-) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
-INSERT INTO running (agent, context, turn, lease, stopped)
-    SELECT a.id, t.conversation, t.id, a.lease, t.status = 'stopped' FROM agents a JOIN turns t ON t.id = a.turn;
-
-DROP INDEX agents_claimable;
-ALTER TABLE agents DROP COLUMN turn, DROP COLUMN lease,
-    ADD COLUMN turns BIGINT NOT NULL DEFAULT 0, ADD COLUMN max_turns BIGINT NOT NULL DEFAULT 1;
-UPDATE agents SET turns = 1 WHERE id IN (SELECT agent FROM running);
-CREATE INDEX agents_claimable ON agents (last_turn, id) WHERE ready AND active AND NOT paused AND turns < max_turns;
-
-ALTER TABLE messages ADD COLUMN hold_detail TEXT COLLATE "C", ADD COLUMN max_folded BIGINT NOT NULL DEFAULT 0;
 UPDATE messages SET
     hold = CASE WHEN hold LIKE 'it is %' THEN 'quiet' ELSE 'limit' END,
     hold_detail = CASE
@@ -60,16 +46,48 @@ UPDATE messages SET
     END
     WHERE hold <> '';
 
-ALTER TABLE events ADD COLUMN kind TEXT COLLATE "C" NOT NULL DEFAULT '', ADD COLUMN detail TEXT COLLATE "C";
-UPDATE events SET kind = 'neverAhead' WHERE type = 'missed' AND text LIKE 'its time had passed when it first appeared%';
+ALTER TABLE turns
+    ADD COLUMN tree       TEXT COLLATE "C",
+    ADD COLUMN failure    TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN log        TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN transcript TEXT COLLATE "C";
 
-ALTER TABLE turns ADD COLUMN failure TEXT COLLATE "C" NOT NULL DEFAULT '', ADD COLUMN log TEXT COLLATE "C" NOT NULL DEFAULT '';
-ALTER TABLE turns ADD COLUMN tree TEXT COLLATE "C";
+CREATE TABLE transcripts (
+    turn       BIGINT NOT NULL,
+    first_step BIGINT NOT NULL,
+    steps      TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (turn, first_step)
+);
 
-ALTER TABLE outbox ADD COLUMN begun BIGINT NOT NULL DEFAULT 0;
+CREATE TABLE running (
+    agent     TEXT COLLATE "C" NOT NULL,
+    context   TEXT COLLATE "C" NOT NULL,
+    turn      BIGINT NOT NULL,
+    lease     BIGINT NOT NULL,
+    stopped   BOOLEAN NOT NULL DEFAULT FALSE,
+    asked     BOOLEAN NOT NULL DEFAULT FALSE,
+    overruled TEXT COLLATE "C",
+    PRIMARY KEY (agent, context)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
+INSERT INTO running (agent, context, turn, lease, stopped)
+    SELECT a.id, t.conversation, t.id, a.lease, t.status = 'stopped' FROM agents a JOIN turns t ON t.id = a.turn;
 
-ALTER TABLE messages ADD COLUMN cut_in BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE agents ADD COLUMN account TEXT COLLATE "C" NOT NULL DEFAULT '';
+DROP INDEX agents_claimable;
+ALTER TABLE agents
+    DROP COLUMN turn,
+    DROP COLUMN lease,
+    ADD COLUMN turns     BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN max_turns BIGINT NOT NULL DEFAULT 1,
+    ADD COLUMN resume_at BIGINT,
+    ADD COLUMN removed   BOOLEAN NOT NULL DEFAULT FALSE,
+    ADD COLUMN revision  BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN account   TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN zone      TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN own_zone  TEXT COLLATE "C" NOT NULL DEFAULT '';
+UPDATE agents SET turns = 1 WHERE id IN (SELECT agent FROM running);
+CREATE INDEX agents_claimable ON agents (last_turn, id) WHERE ready AND active AND NOT paused AND turns < max_turns;
+CREATE INDEX agents_resuming ON agents (resume_at) WHERE resume_at IS NOT NULL;
+
 CREATE TABLE agent_holds (
     holder   TEXT COLLATE "C" PRIMARY KEY,
     refusals BIGINT NOT NULL,
@@ -77,26 +95,48 @@ CREATE TABLE agent_holds (
     detail   TEXT COLLATE "C" NOT NULL
 );
 
-ALTER TABLE schedules ADD COLUMN floating TEXT COLLATE "C" NOT NULL DEFAULT '';
-ALTER TABLE agents ADD COLUMN zone TEXT COLLATE "C" NOT NULL DEFAULT '';
-
-ALTER TABLE schedules ADD COLUMN left_at BIGINT, ADD COLUMN folded TEXT COLLATE "C" NOT NULL DEFAULT '';
-ALTER TABLE contexts ADD COLUMN inherited TEXT COLLATE "C" NOT NULL DEFAULT '';
-UPDATE schedules SET folded = lower(name) WHERE name <> lower(name) AND kind <> 'wake';
-CREATE INDEX schedules_left ON schedules (left_at) WHERE left_at IS NOT NULL;
-CREATE INDEX schedules_folded ON schedules (agent, folded) WHERE folded <> '';
-
-ALTER TABLE contexts ADD COLUMN guest BOOLEAN NOT NULL DEFAULT FALSE;
-ALTER TABLE contexts ADD COLUMN guest_turns TEXT COLLATE "C";
-ALTER TABLE running ADD COLUMN overruled TEXT COLLATE "C";
-ALTER TABLE schedules ADD COLUMN origin TEXT COLLATE "C";
-ALTER TABLE workers ADD COLUMN origin TEXT COLLATE "C";
-ALTER TABLE messages ADD COLUMN origin TEXT COLLATE "C";
-
-UPDATE contexts SET guest = TRUE WHERE name <> 'main' AND (
+ALTER TABLE conversations RENAME TO contexts;
+ALTER TABLE contexts RENAME COLUMN context TO data;
+ALTER TABLE contexts
+    ADD COLUMN inherited   TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN guest       BOOLEAN NOT NULL DEFAULT FALSE,
+    ADD COLUMN guest_turns TEXT COLLATE "C",
+    ADD COLUMN saved_at    BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX contexts_idle ON contexts (saved_at) WHERE guest;
+UPDATE contexts SET guest = TRUE, saved_at = coalesce((SELECT min(time) FROM events), 0) WHERE name <> 'main' AND (
     (agent, name) IN (SELECT agent, conversation FROM messages WHERE trust = 'public' OR trust = 'participant' AND NOT by_agent)
     OR name LIKE 'telegram:%' OR name LIKE 'mail:%'
     OR name NOT LIKE 'chat:%' AND (agent, name) NOT IN (SELECT agent, conversation FROM messages WHERE trust = 'operator'));
+UPDATE contexts SET saved_at = latest.started_at
+    FROM (SELECT agent, conversation, max(started_at) AS started_at FROM turns GROUP BY agent, conversation) AS latest
+    WHERE guest AND contexts.agent = latest.agent AND name = latest.conversation;
+
+ALTER TABLE schedules
+    ADD COLUMN folded       TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN paused_after BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN resume_at    BIGINT,
+    ADD COLUMN left_at      BIGINT,
+    ADD COLUMN posted       BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN floating     TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN calendar     TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN follows      TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN origin       TEXT COLLATE "C",
+    ADD COLUMN bounds       TEXT COLLATE "C";
+UPDATE schedules SET folded = lower(name) WHERE name <> lower(name) AND kind <> 'wake';
+UPDATE schedules SET paused_after = failures WHERE paused AND failures > 0 AND coalesce((
+    SELECT text FROM events WHERE agent = schedules.agent AND schedule = schedules.agent || '/' || schedules.name AND type = 'paused'
+    ORDER BY id DESC LIMIT 1), '') NOT LIKE 'by the operator%';
+DROP INDEX schedules_due;
+CREATE INDEX schedules_due ON schedules (next_at, agent, key) WHERE next_at IS NOT NULL AND NOT paused AND NOT dormant;
+CREATE INDEX schedules_folded ON schedules (agent, folded) WHERE folded <> '';
+CREATE INDEX schedules_left ON schedules (left_at) WHERE left_at IS NOT NULL;
+CREATE INDEX schedules_calendar ON schedules (agent) WHERE calendar <> '';
+CREATE INDEX schedules_followers ON schedules (follows) WHERE follows <> '';
+CREATE INDEX schedules_resuming ON schedules (resume_at) WHERE resume_at IS NOT NULL;
+CREATE INDEX schedules_self_paused ON schedules (last_at) WHERE paused_after > 0;
+
+ALTER TABLE workers ADD COLUMN origin TEXT COLLATE "C";
+UPDATE workers SET origin = json_build_object('guest', trust) WHERE (agent, conversation) IN (SELECT agent, name FROM contexts WHERE guest);
 UPDATE schedules SET origin = json_build_object(
         'guest', CASE WHEN by_agent AND (agent, conversation) IN (SELECT agent, name FROM contexts WHERE guest) THEN trust ELSE '' END,
         'sender', CASE WHEN (channel LIKE 'mail:%' OR channel LIKE 'telegram:%' AND channel NOT LIKE 'telegram:-%' AND channel NOT LIKE '%/%') THEN substr(channel, strpos(channel, ':') + 1) ELSE '' END)
@@ -105,46 +145,23 @@ UPDATE messages SET origin = json_build_object(
         'guest', CASE WHEN by_agent AND (agent, conversation) IN (SELECT agent, name FROM contexts WHERE guest) THEN trust ELSE '' END,
         'sender', CASE WHEN (channel LIKE 'mail:%' OR channel LIKE 'telegram:%' AND channel NOT LIKE 'telegram:-%' AND channel NOT LIKE '%/%') THEN substr(channel, strpos(channel, ':') + 1) ELSE '' END)
     WHERE (ended_at IS NULL OR state = 'failed') AND (source = 'user' OR cause <> 0);
-UPDATE workers SET origin = json_build_object('guest', trust) WHERE (agent, conversation) IN (SELECT agent, name FROM contexts WHERE guest);
 
--- A cron may have bounds and a calendar.
-
-ALTER TABLE schedules ADD COLUMN posted INTEGER NOT NULL DEFAULT 0; -- the occurrences that have gone towards its count
-ALTER TABLE schedules ADD COLUMN calendar TEXT COLLATE "C" NOT NULL DEFAULT '';
-ALTER TABLE schedules ADD COLUMN bounds TEXT; -- JSON, with a copy of its calendar
-CREATE INDEX schedules_calendar ON schedules (agent) WHERE calendar <> '';
-
--- What is pruned, and what the operator has yet to see.
-
-ALTER TABLE contexts ADD COLUMN saved_at BIGINT NOT NULL DEFAULT 0; -- for a guests' context, its last turn
-UPDATE contexts SET saved_at = coalesce((SELECT min(time) FROM events), 0) WHERE guest;
-UPDATE contexts SET saved_at = latest.started_at
-    FROM (SELECT agent, conversation, max(started_at) AS started_at FROM turns GROUP BY agent, conversation) AS latest
-    WHERE guest AND contexts.agent = latest.agent AND name = latest.conversation;
-CREATE INDEX contexts_idle ON contexts (saved_at) WHERE guest;
-CREATE INDEX events_alerts ON events (id) WHERE type = 'alert';
-
-ALTER TABLE schedules ADD COLUMN follows TEXT COLLATE "C" NOT NULL DEFAULT '';
-CREATE INDEX schedules_followers ON schedules (follows) WHERE follows <> '';
-
--- Schedules that are due together fire in the order of their agents, so that the rows of a batch share pages.
-DROP INDEX schedules_due;
-CREATE INDEX schedules_due ON schedules (next_at, agent, key) WHERE next_at IS NOT NULL AND NOT paused AND NOT dormant;
-
--- A pause may end by itself.
-
-ALTER TABLE schedules ADD COLUMN resume_at BIGINT;
-ALTER TABLE agents ADD COLUMN resume_at BIGINT;
-CREATE INDEX schedules_resuming ON schedules (resume_at) WHERE resume_at IS NOT NULL;
-CREATE INDEX agents_resuming ON agents (resume_at) WHERE resume_at IS NOT NULL;
-
--- A person can reply to what was posted in a chat.
-
-ALTER TABLE outbox ADD COLUMN job TEXT COLLATE "C" NOT NULL DEFAULT '', ADD COLUMN chat TEXT COLLATE "C" NOT NULL DEFAULT '',
-    ADD COLUMN posts TEXT COLLATE "C" NOT NULL DEFAULT '';
+ALTER TABLE outbox
+    ADD COLUMN begun    BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN job      TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN approval BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN code     TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN until    BIGINT,
+    ADD COLUMN chat     TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN posts    TEXT COLLATE "C" NOT NULL DEFAULT '';
 CREATE INDEX outbox_posted ON outbox (chat, seq) WHERE chat <> '';
+CREATE INDEX outbox_approvals ON outbox (channel, seq) WHERE approval <> 0 AND state = 'pending';
 
--- Calls that were put to the operator.
+ALTER TABLE events
+    ADD COLUMN kind   TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN detail TEXT COLLATE "C";
+UPDATE events SET kind = 'neverAhead' WHERE type = 'missed' AND text LIKE 'its time had passed when it first appeared%';
+CREATE INDEX events_alerts ON events (id) WHERE type = 'alert';
 
 CREATE TABLE approvals (
     id           BIGINT PRIMARY KEY GENERATED BY DEFAULT AS IDENTITY,
@@ -166,11 +183,6 @@ CREATE TABLE approvals (
 CREATE INDEX approvals_open ON approvals (id) WHERE verdict = 'open';
 CREATE INDEX approvals_standing ON approvals (agent, digest) WHERE standing;
 CREATE INDEX approvals_asked ON approvals (asked_at);
-ALTER TABLE running ADD COLUMN asked BOOLEAN NOT NULL DEFAULT FALSE;
-ALTER TABLE outbox ADD COLUMN approval BIGINT NOT NULL DEFAULT 0;
-CREATE INDEX outbox_approvals ON outbox (channel, seq) WHERE approval <> 0 AND state = 'pending';
-
--- Files.
 
 CREATE TABLE files (
     id        BIGINT PRIMARY KEY GENERATED BY DEFAULT AS IDENTITY,
@@ -193,27 +205,3 @@ CREATE TABLE file_parts (
     data   BYTEA NOT NULL,
     PRIMARY KEY (file, number)
 );
-
-ALTER TABLE turns ADD COLUMN transcript TEXT COLLATE "C";
-CREATE TABLE transcripts (
-    turn       BIGINT NOT NULL,
-    first_step BIGINT NOT NULL,
-    steps      TEXT COLLATE "C" NOT NULL,
-    PRIMARY KEY (turn, first_step)
-);
-
--- A schedule knows whether it has paused itself. In format 1 only its last event of a pause tells.
-ALTER TABLE schedules ADD COLUMN paused_after BIGINT NOT NULL DEFAULT 0; -- so many failures in a row
-UPDATE schedules SET paused_after = failures WHERE paused AND failures > 0 AND coalesce((
-    SELECT text FROM events WHERE agent = schedules.agent AND schedule = schedules.agent || '/' || schedules.name AND type = 'paused'
-    ORDER BY id DESC LIMIT 1), '') NOT LIKE 'by the operator%';
-CREATE INDEX schedules_self_paused ON schedules (last_at) WHERE paused_after > 0;
-
--- An agent may have a time zone, and is set or removed for every process at once.
-
-ALTER TABLE agents ADD COLUMN own_zone TEXT COLLATE "C" NOT NULL DEFAULT '',
-    ADD COLUMN removed BOOLEAN NOT NULL DEFAULT FALSE, ADD COLUMN revision BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE hosts ADD COLUMN finds BOOLEAN NOT NULL DEFAULT FALSE;     -- the process asks its program again when another sets the agent
-ALTER TABLE signals ADD COLUMN agent TEXT COLLATE "C" NOT NULL DEFAULT ''; -- in place of a turn: the agent that was set or removed
-
-ALTER TABLE outbox ADD COLUMN code TEXT COLLATE "C" NOT NULL DEFAULT '', ADD COLUMN until BIGINT;
