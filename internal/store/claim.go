@@ -20,20 +20,54 @@ const maxRounds = 20
 // headsAtOnce is how many messages are read at a time, in the search for one whose context is free.
 const headsAtOnce = 16
 
+// These add to [tx.runsHere].
+const (
+	wantsTurn = ` AND ready AND turns < max_turns`
+	isIdle    = ` AND NOT ready AND turns = 0`
+)
+
 // claim begins up to slots turns, for the agents that have gone longest without
 // one. It reports whether it stopped short of what there is to do.
 func (t *tx) claim(slots int) (more bool) {
 	limit, before := min(slots, batchSize), len(t.changes.Claimed)
-	found := t.claimable(limit)
+	runsHere, args := t.runsHere()
+	found := t.claimants(runsHere+wantsTurn, args, limit)
 	open := found.agents
 	for round := 0; round < maxRounds && len(open) > 0; round++ {
-		open = t.claimRound(open, found)
+		s := t.newSet()
+		open = t.claimRound(s, open, t.next(open, found.turns), found)
+		t.apply(s)
 	}
 	claimed := len(t.changes.Claimed) - before
 	return len(open) > 0 || claimed < slots && (len(found.agents) == limit || found.roomForMore)
 }
 
-// claimants are the agents that may take a turn here. A claim gives each one at most.
+// claimPosted is the claim for wakeups that a set has just posted to idle agents. Each is then stored once,
+// as running, and not read back. It leaves them all to [tx.claim] if slots are short or another agent waits for one.
+func (t *tx) claimPosted(s *state.Set, slots int) {
+	posted := s.Posted()
+	if len(posted) == 0 || len(posted) > slots {
+		return
+	}
+	ids := t.Reserve("messages", "id", len(posted))
+	runsHere, args := t.runsHere()
+	found := t.claimants(runsHere+isIdle+` AND id`+t.OneOf(nextParameter(args), len(posted))+
+		` AND NOT EXISTS (SELECT 1 FROM agents WHERE`+runsHere+wantsTurn+`)`,
+		append(args, db.Map(posted, func(m *inbox.Message) string { return m.Agent })), len(posted))
+	if s.NumberPosted(ids()); t.Err() != nil {
+		return
+	}
+	firsts := make(map[string]*inbox.Message, len(posted))
+	for _, m := range slices.Backward(posted) {
+		firsts[m.Agent] = m
+	}
+	agents := slices.DeleteFunc(found.agents, func(id string) bool { return !firsts[id].Alone() }) // folding reads the stored inbox
+	t.claimRound(s, agents, db.Map(agents, func(id string) inbox.Message { return *firsts[id] }), found)
+}
+
+func nextParameter(args []any) string { return "$" + strconv.Itoa(len(args)+1) }
+
+// claimants are agents that may take a turn here.
 type claimants struct {
 	agents      []string                   // longest without a turn first
 	turns       map[string][]state.Ongoing // of those that are in some already
@@ -41,15 +75,14 @@ type claimants struct {
 	anyHold     bool                       // some agent is held; mostly none is, which spares the claim a look at the holds
 }
 
-// claimable locks and returns up to limit claimants.
-func (t *tx) claimable(limit int) (c claimants) {
+// claimants locks and returns up to limit agents that meet a condition.
+func (t *tx) claimants(where string, args []any, limit int) (c claimants) {
 	if limit == 0 {
 		return c
 	}
 	var busy []string
-	where, args := t.claimableHere()
 	for scan := range t.Rows(`SELECT id, turns, max_turns, EXISTS (SELECT 1 FROM agent_holds) FROM agents WHERE`+where+
-		` ORDER BY last_turn, id LIMIT $`+strconv.Itoa(len(args)+1)+t.ifShared(skipLocked), append(args, limit)...) {
+		` ORDER BY last_turn, id LIMIT `+nextParameter(args)+t.ifShared(skipLocked), append(args, limit)...) {
 		var id string
 		var turns, maxTurns int
 		scan(&id, &turns, &maxTurns, &c.anyHold)
@@ -63,14 +96,13 @@ func (t *tx) claimable(limit int) (c claimants) {
 	return c
 }
 
-// claimRound decides on the next message of each agent. It returns
+// claimRound decides on the next message of each agent, and begins one turn at most for each. It returns
 // the agents whose message was held, dropped or moved, since their next one may start.
-func (t *tx) claimRound(agents []string, c claimants) (turnedAway []string) {
-	s := t.newSet()
+func (t *tx) claimRound(s *state.Set, agents []string, next []inbox.Message, c claimants) (turnedAway []string) {
 	if c.anyHold {
 		s.LoadHolds(table.Holds(t.Query, t.agents(agents)...)...)
 	}
-	proposals, turnedAway, idle := t.propose(s, agents, c.turns)
+	proposals, turnedAway, idle := t.propose(s, agents, next)
 	t.loadSpend(s, proposals)
 	if t.Err() != nil {
 		return nil
@@ -90,7 +122,6 @@ func (t *tx) claimRound(agents []string, c claimants) (turnedAway []string) {
 		t.Exec(`UPDATE agents SET ready = FALSE WHERE id`+t.OneOf(`$1`, len(idle)), idle)
 	}
 	t.begin(s, admitted)
-	t.apply(s)
 	return turnedAway
 }
 
@@ -131,8 +162,7 @@ func (t *tx) firstFree(messages []inbox.Message, turns []state.Ongoing) int64 {
 
 // propose returns a proposal for each agent that has a message to start, the agents whose
 // next message has just been moved or set aside, and those that have none.
-func (t *tx) propose(s *state.Set, agents []string, turns map[string][]state.Ongoing) (proposals []*claim.Proposal, turnedAway, idle []string) {
-	oldest := t.next(agents, turns)
+func (t *tx) propose(s *state.Set, agents []string, oldest []inbox.Message) (proposals []*claim.Proposal, turnedAway, idle []string) {
 	firsts := make(map[string]*inbox.Message, len(oldest))
 	var folding []*inbox.Message
 	for i := range oldest {

@@ -37,14 +37,14 @@ func (t *tx) ifShared(clause string) string {
 	return ""
 }
 
-// claimableHere returns the condition on an agent that this process may begin a turn for it, with its arguments.
-func (t *tx) claimableHere() (string, []any) {
-	const claimable = ` ready AND active AND NOT paused AND turns < max_turns`
+// runsHere returns the condition on an agent that this process may begin its turns, with its arguments.
+func (t *tx) runsHere() (string, []any) {
+	const inService = ` active AND NOT paused`
 	if !t.Shared() {
-		return claimable, nil
+		return inService, nil
 	}
 	// OFFSET stops the planner from making this a join, which would not read the agents in index order.
-	return claimable + ` AND node IN ('', $1) AND EXISTS (SELECT 1 FROM hosts WHERE hosts.agent = agents.id AND hosts.lease = $2 AND runs OFFSET 0)`,
+	return inService + ` AND node IN ('', $1) AND EXISTS (SELECT 1 FROM hosts WHERE hosts.agent = agents.id AND hosts.lease = $2 AND runs OFFSET 0)`,
 		[]any{t.Lease.Node, t.Lease.ID}
 }
 
@@ -148,8 +148,8 @@ func (t *tx) catchUp() (leasesChanged bool) {
 	var ready, outgoing, lapsed bool
 	var fireAt, releaseAt, scheduleAt, agentAt time.Time
 	nextDue := t.Row(selectNextDue)
-	claimable, args := t.claimableHere()
-	t.Row(`SELECT EXISTS (SELECT FROM agents WHERE`+claimable+`), EXISTS (SELECT FROM outbox WHERE`+table.IsOpen+` AND state = 'pending'),
+	runsHere, args := t.runsHere()
+	t.Row(`SELECT EXISTS (SELECT FROM agents WHERE`+runsHere+wantsTurn+`), EXISTS (SELECT FROM outbox WHERE`+table.IsOpen+` AND state = 'pending'),
 		EXISTS (SELECT FROM leases WHERE expires <= clock_timestamp())`, args...)(&ready, &outgoing, &lapsed)
 	t.changes.Ready, t.changes.Outgoing = t.changes.Ready || ready, t.changes.Outgoing || outgoing
 	nextDue(&fireAt, &releaseAt, &scheduleAt, &agentAt)

@@ -41,10 +41,7 @@ func (s *Store) has(id string) bool {
 
 // revisions returns the agents that meet a condition and are not removed.
 func revisions(q *db.Query, where string, args ...any) []Finding {
-	return db.Collect(q.Rows(`SELECT id, revision FROM agents WHERE NOT removed AND `+where+` ORDER BY id`, args...), func(scan db.Scan) (f Finding, ok bool) {
-		ok = scan(&f.ID, &f.revision)
-		return f, ok
-	})
+	return db.Collect(q.Rows(`SELECT id, revision FROM agents WHERE NOT removed AND `+where+` ORDER BY id`, args...), func(f *Finding) []any { return []any{&f.ID, &f.revision} })
 }
 
 // Install puts in force what the program has said of some agents, of which there is at least one. If it

@@ -31,10 +31,16 @@ func (s *Store) Advance(ctx context.Context, slots int) error {
 
 		var due []schedule.Record
 		if t.hasCome(fireAt) { // on SQLite, rows that are not read cost nothing
-			due = db.Collect(dueRows, table.ScanSchedule)
+			due = db.Collect(dueRows, table.ScheduleFields)
 		}
-		t.fire(due)
-		moved := len(due)
+		claimedBefore, moved := len(t.changes.Claimed), len(due)
+		if len(due) > 0 {
+			s := t.fire(due)
+			if !t.hasCome(resumeAt) && !t.hasCome(releaseAt) { // or older messages are about to be ready, and go first
+				t.claimPosted(s, slots)
+			}
+			t.apply(s)
+		}
 		if t.hasCome(resumeAt) {
 			moved += t.endPauses()
 		}
@@ -42,7 +48,7 @@ func (s *Store) Advance(ctx context.Context, slots int) error {
 			moved += t.release(`id IN (SELECT id FROM messages WHERE state = 'deferred' AND until <= $1`+t.ifShared(agentIsFree)+
 				` LIMIT $2`+t.ifShared(skipLocked)+`)`, t.now, batchSize)
 		}
-		more := t.claim(slots)
+		more := t.claim(slots - (len(t.changes.Claimed) - claimedBefore))
 		t.changes.Ready = readyBefore || more
 
 		// A time that has come is reported as it is, so the next one is looked up after this commit, when no turn waits for that.
@@ -57,16 +63,14 @@ func (s *Store) Advance(ctx context.Context, slots int) error {
 
 func (t *tx) hasCome(at time.Time) bool { return !at.IsZero() && !at.After(t.now) }
 
-func (t *tx) fire(due []schedule.Record) {
-	if len(due) == 0 {
-		return
-	}
+// fire returns the set in which the due schedules have fired.
+func (t *tx) fire(due []schedule.Record) *state.Set {
 	s := t.newSet()
 	t.loadSchedules(s, due...)
 	for _, e := range due {
 		fire.Due(s, s.Schedule(e.Key))
 	}
-	t.apply(s)
+	return s
 }
 
 // Fire makes a schedule due now. It returns the wakeup, or nil if the occurrence was skipped.

@@ -55,7 +55,7 @@ func (t *tx) loadMessages(s *state.Set, messages ...inbox.Message) {
 func (t *tx) loadPosters(s *state.Set, messages []inbox.Message) {
 	var keys []int64
 	for _, m := range messages {
-		if m.ScheduleKey != 0 {
+		if m.ScheduleKey != 0 && s.Schedule(m.ScheduleKey) == nil {
 			keys = append(keys, m.ScheduleKey)
 		}
 	}

@@ -82,10 +82,7 @@ func (t *tx) pruneGuests(cutoff time.Time) (pruned bool) {
 		AND NOT EXISTS (SELECT 1 FROM schedules WHERE agent = c.agent AND conversation = c.name AND owner = 'agent')
 		AND NOT EXISTS (SELECT 1 FROM workers WHERE agent = c.agent AND conversation = c.name)
 		AND NOT EXISTS (SELECT 1 FROM running WHERE agent = c.agent AND context = c.name)`+t.ifShared(agentIsFree)+` LIMIT $3`, cutoff, agents, maxPrunedContexts),
-		func(scan db.Scan) (c state.Context, ok bool) {
-			ok = scan(&c.Agent, &c.Name)
-			return c, ok
-		})
+		func(c *state.Context) []any { return []any{&c.Agent, &c.Name} })
 	for _, c := range idle {
 		table.DeleteContext(t.Tx, &c)
 		t.changes.Discarded = append(t.changes.Discarded, c)

@@ -46,10 +46,7 @@ func (t *tx) signalAgent(id string) {
 // takeSignals passes on the signals that other nodes have stored for this one.
 func (t *tx) takeSignals() {
 	taken := db.Collect(t.Rows(`DELETE FROM signals WHERE lease = $1 RETURNING kind, turn, subject, agent`, t.Lease.ID),
-		func(scan db.Scan) (s signal, ok bool) {
-			ok = scan(&s.kind, &s.turn, &s.subject, &s.agent)
-			return s, ok
-		})
+		func(s *signal) []any { return []any{&s.kind, &s.turn, &s.subject, &s.agent} })
 	slices.SortFunc(taken, func(a, b signal) int { return cmp.Compare(a.subject, b.subject) }) // steers keep their order
 	for _, s := range taken {
 		t.passOn(s)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/rouse/rouse/internal/rules/schedule"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/rules/tools"
 	"github.com/rouse/rouse/internal/store/db"
@@ -53,7 +54,8 @@ func snapshots(q *db.Query, claims []state.Claim) []tools.Snapshot {
 	conversation := func(s *tools.Snapshot) []any { return []any{s.Agent, s.Conversation} }
 	list := func(l *db.Lookup, into []*tools.Snapshot) {
 		for i, scan := range q.Lookup(l, db.Map(into, conversation)) {
-			if e, ok := table.ScanSchedule(scan); ok {
+			var e schedule.Record
+			if scan(table.ScheduleFields(&e)...) {
 				listed := tools.List(e)
 				listed.InTurn = inTurn[e.Key]
 				if amongGuests[into[i]] && listed.Asker == wake.Operator && !e.Origin.AmongGuests {

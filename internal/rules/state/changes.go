@@ -10,10 +10,7 @@ import (
 	"github.com/rouse/rouse/internal/rules/schedule"
 )
 
-// Changes are what the store must write for a [Set].
-//
-// What is new has no id yet. Posted messages are numbered -1, -2 and so on, also in
-// the events, until [Changes.NumberPosted] gives them their ids.
+// Changes are what the store must write for a [Set]. What is new may have no id yet.
 type Changes struct {
 	Posted   []*inbox.Message         // new messages
 	Moved    []*inbox.Message         // messages whose state has changed
@@ -74,11 +71,11 @@ func (s *Set) Changes() *Changes {
 }
 
 func (c *Changes) addMessage(m *loadedMessage) {
-	if m.ID > 0 && placeOf(&m.Message) != m.placed {
+	if !m.isNew && placeOf(&m.Message) != m.placed {
 		c.Placed = append(c.Placed, &m.Message)
 	}
 	switch {
-	case m.ID < 0:
+	case m.isNew:
 		c.Posted = append(c.Posted, &m.Message)
 	case standingOf(&m.Message) != m.stored:
 		c.Moved = append(c.Moved, &m.Message)
@@ -135,18 +132,6 @@ func (c *Changes) NumberAdded(added []*schedule.Record, keys []int64) {
 	}
 	for i, e := range added {
 		e.Key = keys[i]
-	}
-}
-
-// NumberPosted gives the posted messages their ids, in order.
-func (c *Changes) NumberPosted(ids []int64) {
-	for i, m := range c.Posted {
-		m.ID = ids[i]
-	}
-	for i, e := range c.Events {
-		if e.Message < 0 {
-			c.Events[i].Message = ids[-e.Message-1]
-		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 type loadedMessage struct {
 	inbox.Message
+	isNew  bool
 	stored standing
 	placed place
 }
@@ -64,13 +65,38 @@ func (s *Set) Waiting(key int64) []*inbox.Message {
 	return slices.DeleteFunc(slices.Clone(s.wakeups[key]), func(m *inbox.Message) bool { return !m.State.Waiting() })
 }
 
-// Post puts a message in its agent's inbox. The result has its id once the changes are stored.
+// Post puts a message in its agent's inbox. Posted messages have the ids -1, -2 and so on, until [Set.NumberPosted].
 func (s *Set) Post(m inbox.Message) *inbox.Message {
-	s.posted++
-	m.ID, m.State, m.PostedAt = -s.posted, inbox.Ready, s.Now
-	posted := &loadedMessage{Message: m}
+	m.ID, m.State, m.PostedAt = -int64(len(s.posted)+1), inbox.Ready, s.Now
+	posted := &loadedMessage{Message: m, isNew: true}
 	s.addMessage(posted)
+	s.posted = append(s.posted, &posted.Message)
 	return &posted.Message
+}
+
+// Posted returns the messages that the set has posted, in order.
+func (s *Set) Posted() []*inbox.Message { return s.posted }
+
+// Unnumbered returns how many posted messages have yet to get their ids.
+func (s *Set) Unnumbered() (n int) {
+	for _, m := range s.posted {
+		if m.ID < 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// NumberPosted gives the unnumbered messages their ids, in order, also in the events so far.
+func (s *Set) NumberPosted(ids []int64) {
+	for i, m := range s.posted[len(s.posted)-len(ids):] {
+		m.ID, s.byNumber[ids[i]] = ids[i], m
+	}
+	for i := range s.changes.Events {
+		if e := &s.changes.Events[i]; e.Message < 0 {
+			e.Message = s.byNumber[e.Message].ID
+		}
+	}
 }
 
 // Release makes a waiting message ready.

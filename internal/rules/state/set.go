@@ -55,7 +55,7 @@ type Set struct {
 	messages []*loadedMessage
 	byNumber map[int64]*inbox.Message
 	wakeups  map[int64][]*inbox.Message // by the key of their schedule
-	posted   int64
+	posted   []*inbox.Message           // in order
 
 	holds    map[string]*loadedHold // by holder; nil if there are none
 	contexts map[contextName]*Context

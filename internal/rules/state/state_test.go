@@ -29,7 +29,7 @@ func TestEventsLearnTheIDsOfPostedMessages(t *testing.T) {
 		s.PostResult(state.Worker{Agent: scene.Agent}, "exited 0", "built")
 	}
 	c := scene.Expect(t, s, "workerEnded workerEnded")
-	c.NumberPosted([]int64{40, 41})
+	s.NumberPosted([]int64{40, 41})
 	expect.Equal(t, "ids", []int64{c.Posted[0].ID, c.Events[0].Message, c.Posted[1].ID, c.Events[1].Message}, []int64{40, 40, 41, 41})
 }
 

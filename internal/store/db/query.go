@@ -104,12 +104,13 @@ func (q *Query) Lookup(l *Lookup, keys [][]any) iter.Seq2[int, Scan] {
 	}
 }
 
-// Collect returns what read makes of each row.
-func Collect[T any](rows iter.Seq[Scan], read func(Scan) (T, bool)) []T {
-	var all []T
+// Collect returns a value for each row. fields gives the places in such a value that the columns go to.
+func Collect[T any](rows iter.Seq[Scan], fields func(*T) []any) (all []T) {
+	var row, zero T
+	targets := fields(&row)
 	for scan := range rows {
-		if v, ok := read(scan); ok {
-			all = append(all, v)
+		if row = zero; scan(targets...) {
+			all = append(all, row)
 		}
 	}
 	return all
@@ -117,10 +118,7 @@ func Collect[T any](rows iter.Seq[Scan], read func(Scan) (T, bool)) []T {
 
 // Column returns the rows of a statement that has one column.
 func Column[T any](rows iter.Seq[Scan]) []T {
-	return Collect(rows, func(scan Scan) (v T, ok bool) {
-		ok = scan(&v)
-		return v, ok
-	})
+	return Collect(rows, func(v *T) []any { return []any{v} })
 }
 
 // Map returns what convert makes of each item, such as its row or its key.

@@ -80,12 +80,14 @@ func (r *Reader) Agents(ctx context.Context) (agents []AgentStatus, err error) {
 				(SELECT min(until) FROM messages WHERE agent = a.id AND ended_at IS NULL AND state = 'deferred'),
 				(SELECT min(next_at) FROM schedules WHERE agent = a.id AND NOT paused AND NOT dormant AND calendar = '')
 			FROM agents a WHERE a.active ORDER BY a.id`),
-			func(scan db.Scan) (a AgentStatus, ok bool) {
-				ok = scan(&a.ID, &a.TimeZone, &a.Paused, &a.ResumeAt, &a.Queued, &a.Held, &a.Failed, &a.RetryAt, &a.NextAt)
-				a.Turns, a.Workers, a.Hold, a.Approvals = turns[a.ID], workers[a.ID], holds[a.ID], approvals[a.ID]
-				a.NextAt, a.Holds = state.Earlier(a.NextAt, coming[a.ID]), causes[a.ID]
-				return a, ok
+			func(a *AgentStatus) []any {
+				return []any{&a.ID, &a.TimeZone, &a.Paused, &a.ResumeAt, &a.Queued, &a.Held, &a.Failed, &a.RetryAt, &a.NextAt}
 			})
+		for i := range agents {
+			a := &agents[i]
+			a.Turns, a.Workers, a.Hold, a.Approvals = turns[a.ID], workers[a.ID], holds[a.ID], approvals[a.ID]
+			a.NextAt, a.Holds = state.Earlier(a.NextAt, coming[a.ID]), causes[a.ID]
+		}
 		fillToday(q, agents, r.now())
 	})
 	return agents, err

@@ -49,9 +49,8 @@ const (
 func (r *Reader) Concerns(ctx context.Context, limit int) (concerns []Concern, err error) {
 	err = r.read(ctx, func(q *db.Query) {
 		selected := func(statement string) []Concern {
-			return db.Collect(q.Rows(statement, limit), func(scan db.Scan) (c Concern, ok bool) {
-				ok = scan(&c.Kind, &c.Agent, &c.Schedule, &c.Count, &c.Turn, &c.Since, &c.Until)
-				return c, ok
+			return db.Collect(q.Rows(statement, limit), func(c *Concern) []any {
+				return []any{&c.Kind, &c.Agent, &c.Schedule, &c.Count, &c.Turn, &c.Since, &c.Until}
 			})
 		}
 		concerns = slices.Concat(selected(selectSuspended), selected(selectFailed), atLimits(held(q), limit), selected(selectRetrying), selected(selectPaused))

@@ -22,10 +22,7 @@ type Held struct {
 func held(q *db.Query) (all []Held) {
 	rows := db.Collect(q.Rows(`SELECT m.agent, m.hold_detail, count(*), min(m.posted_at) FROM messages m JOIN agents a ON a.id = m.agent
 		WHERE m.state = 'deferred' AND m.hold <> '' AND a.active GROUP BY m.agent, m.hold_detail ORDER BY m.hold_detail`),
-		func(scan db.Scan) (h Held, ok bool) {
-			ok = scan(&h.Agent, db.JSON(&h.Hold), &h.Count, &h.Since)
-			return h, ok
-		})
+		func(h *Held) []any { return []any{&h.Agent, db.JSON(&h.Hold), &h.Count, &h.Since} })
 	slices.SortStableFunc(rows, func(a, b Held) int {
 		return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Hold.Until.Micros, b.Hold.Until.Micros))
 	})

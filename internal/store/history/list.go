@@ -36,10 +36,7 @@ func (r *Reader) ListTurns(ctx context.Context, agent string, failed bool, page 
 	err = r.read(ctx, func(q *db.Query) {
 		clause, args := page.clause(agent)
 		l.Entries = oldestFirst(page, db.Collect(q.Rows(`SELECT id, octet_length(answer) + coalesce(octet_length(calls), 0) FROM turns WHERE `+where+clause, args...),
-			func(scan db.Scan) (t ListedTurn, ok bool) {
-				ok = scan(&t.ID, &t.size)
-				return t, ok
-			}))
+			func(t *ListedTurn) []any { return []any{&t.ID, &t.size} }))
 	})
 	return l, err
 }

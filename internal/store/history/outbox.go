@@ -21,10 +21,7 @@ func (r *Reader) Backlogs(ctx context.Context) (backlogs []Backlog, err error) {
 	err = r.read(ctx, func(q *db.Query) {
 		backlogs = db.Collect(q.Rows(`SELECT channel, count(*) FILTER (WHERE state = 'pending'), count(*) FILTER (WHERE state = 'undelivered')
 			FROM outbox WHERE`+table.IsOpen+` GROUP BY channel ORDER BY channel`),
-			func(scan db.Scan) (b Backlog, ok bool) {
-				ok = scan(&b.Channel, &b.Pending, &b.Undelivered)
-				return b, ok
-			})
+			func(b *Backlog) []any { return []any{&b.Channel, &b.Pending, &b.Undelivered} })
 	})
 	return backlogs, err
 }

@@ -52,20 +52,19 @@ type Tally struct {
 // Timeline returns what happened in a window, tallied in slots of the given width
 // from 1970 on, with the turns that reach into it from before: those that still run, and each agent's last.
 func (r *Reader) Timeline(ctx context.Context, w Window, slot time.Duration) (tallies []Tally, err error) {
-	scanTally := func(scan db.Scan) (t Tally, ok bool) {
-		ok = scan(&t.Agent, &t.Kind, &t.Count, &t.First, &t.Last, &t.EndedAt, &t.Turn, &t.Schedule)
-		return t, ok
+	tallyFields := func(t *Tally) []any {
+		return []any{&t.Agent, &t.Kind, &t.Count, &t.First, &t.Last, &t.EndedAt, &t.Turn, &t.Schedule}
 	}
 	err = r.read(ctx, func(q *db.Query) {
 		tallies = slices.Concat(
 			db.Collect(q.Rows(`SELECT agent,`+turnKind+`, 1, started_at, started_at, ended_at, id, schedule FROM turns
 				WHERE id IN (SELECT (SELECT id FROM turns WHERE agent = a.id AND started_at < $1 ORDER BY id DESC LIMIT 1) FROM agents a WHERE a.id`+q.OneOf(`$2`, len(w.Agents))+`
 					UNION SELECT turn FROM running WHERE agent`+q.OneOf(`$2`, len(w.Agents))+`)
-				AND started_at < $1 AND (status = 'running' OR ended_at > $1)`, w.From, w.Agents), scanTally),
+				AND started_at < $1 AND (status = 'running' OR ended_at > $1)`, w.From, w.Agents), tallyFields),
 			db.Collect(q.Rows(`SELECT agent,`+turnKind+`, count(*), min(started_at), max(started_at), max(ended_at), max(id), max(schedule)
-				FROM turns WHERE status <> 'checking' AND`+w.clause(q, "started_at")+` GROUP BY agent, 2, started_at / $4`, w.args(slot.Microseconds())...), scanTally),
+				FROM turns WHERE status <> 'checking' AND`+w.clause(q, "started_at")+` GROUP BY agent, 2, started_at / $4`, w.args(slot.Microseconds())...), tallyFields),
 			db.Collect(q.Rows(`SELECT agent,`+eventKind+`, count(*), min(time), max(time), NULL, 0, max(schedule)
-				FROM events WHERE`+isPassedOver+` AND`+w.clause(q, "time")+` GROUP BY agent, 2, time / $4`, w.args(slot.Microseconds())...), scanTally))
+				FROM events WHERE`+isPassedOver+` AND`+w.clause(q, "time")+` GROUP BY agent, 2, time / $4`, w.args(slot.Microseconds())...), tallyFields))
 	})
 	return tallies, err
 }
@@ -81,14 +80,14 @@ type Moment struct {
 
 // Moments returns the first few of what happened in a window, oldest first.
 func (r *Reader) Moments(ctx context.Context, w Window, limit int) (moments []Moment, err error) {
-	scanMoment := func(scan db.Scan) (m Moment, ok bool) {
-		ok = scan(&m.Kind, &m.At, &m.Turn, &m.Schedule, &m.Text)
-		m.Text = fmt.Sprintf("%.200s", m.Text) // not in SQL, where SQLite would stop at a NUL
-		return m, ok
-	}
 	err = r.read(ctx, func(q *db.Query) {
-		moments = db.Collect(q.Rows(`SELECT`+turnKind+`, started_at, id, schedule, coalesce(nullif(error, ''), answer)
-			FROM turns WHERE status <> 'checking' AND`+w.clause(q, "started_at")+` ORDER BY started_at, id LIMIT $4`, w.args(limit)...), scanMoment)
+		for scan := range q.Rows(`SELECT`+turnKind+`, started_at, id, schedule, coalesce(nullif(error, ''), answer)
+			FROM turns WHERE status <> 'checking' AND`+w.clause(q, "started_at")+` ORDER BY started_at, id LIMIT $4`, w.args(limit)...) {
+			var m Moment
+			scan(&m.Kind, &m.At, &m.Turn, &m.Schedule, &m.Text)
+			m.Text = fmt.Sprintf("%.200s", m.Text) // not in SQL, where SQLite would stop at a NUL
+			moments = append(moments, m)
+		}
 		for _, e := range table.Events(q, isPassedOver+` AND`+w.clause(q, "time")+` ORDER BY time, id LIMIT $4`, w.args(limit)...) {
 			m := Moment{Kind: string(e.Type), At: e.Time, Schedule: e.Schedule, Text: e.Text}
 			if e.Type == event.TypeHeld {

@@ -288,13 +288,15 @@ func fill(q *db.Query, agent string, steps []Step) {
 }
 
 func earlierTries(q *db.Query, agent string, m inbox.Message) (tries []Try) {
-	ids := db.Collect(q.Rows(`SELECT id, messages FROM turns WHERE agent = $1 AND id < $2
-		AND id >= (SELECT min(id) FROM turns WHERE started_at >= $3) ORDER BY id`, agent, m.Turn, m.PostedAt),
-		func(scan db.Scan) (id int64, ok bool) {
-			var messages []int64
-			ok = scan(&id, db.JSON(&messages))
-			return id, ok && slices.Contains(messages, m.ID)
-		})
+	var ids []int64
+	for scan := range q.Rows(`SELECT id, messages FROM turns WHERE agent = $1 AND id < $2
+		AND id >= (SELECT min(id) FROM turns WHERE started_at >= $3) ORDER BY id`, agent, m.Turn, m.PostedAt) {
+		var id int64
+		var messages []int64
+		if scan(&id, db.JSON(&messages)) && slices.Contains(messages, m.ID) {
+			ids = append(ids, id)
+		}
+	}
 	for _, id := range ids {
 		if try, ok := readTry(q, id); ok {
 			tries = append(tries, try)

@@ -52,11 +52,12 @@ func (t TurnRecord) ReasonAndLog() string { return strings.TrimSpace(t.Reason + 
 func turns(q *db.Query, where string, args ...any) []TurnRecord {
 	found := db.Collect(q.Rows(`SELECT id, agent, conversation, status, attempt, started_at, ended_at, input_tokens, output_tokens, usd,
 			messages, channels, failure, error, log, tree, calls, answer FROM turns WHERE status <> 'checking' AND `+where, args...),
-		func(scan db.Scan) (t TurnRecord, ok bool) {
-			ok = scan(&t.ID, &t.Agent, &t.Conversation, &t.Status, &t.Attempt, &t.StartedAt, &t.EndedAt,
+		func(t *TurnRecord) []any {
+			return []any{
+				&t.ID, &t.Agent, &t.Conversation, &t.Status, &t.Attempt, &t.StartedAt, &t.EndedAt,
 				&t.Usage.InputTokens, &t.Usage.OutputTokens, &t.Usage.USD,
-				db.JSON(&t.messageIDs), db.JSON(&t.Channels), &t.Failure, &t.Reason, &t.Log, db.JSON(&t.Tree), db.JSON(&t.Calls), &t.Answer)
-			return t, ok
+				db.JSON(&t.messageIDs), db.JSON(&t.Channels), &t.Failure, &t.Reason, &t.Log, db.JSON(&t.Tree), db.JSON(&t.Calls), &t.Answer,
+			}
 		})
 	var ids []int64
 	for _, t := range found {

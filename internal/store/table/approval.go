@@ -24,10 +24,11 @@ var (
 // Requests returns the requests for approval that meet a condition, oldest first.
 func Requests(q *db.Query, where string, args ...any) []approval.Request {
 	return db.Collect(q.Rows(`SELECT `+requestColumns+` FROM approvals WHERE `+where+` ORDER BY id`, args...),
-		func(scan db.Scan) (r approval.Request, ok bool) {
-			ok = scan(&r.ID, &r.Agent, &r.JobKey, &r.Conversation, &r.Asker, &r.Turn, &r.Job, &r.SentTo, &r.Verdict, &r.Always,
-				&r.AskedAt, &r.ExpiresAt, &r.Digest, &r.Tool, &r.Input)
-			return r, ok
+		func(r *approval.Request) []any {
+			return []any{
+				&r.ID, &r.Agent, &r.JobKey, &r.Conversation, &r.Asker, &r.Turn, &r.Job, &r.SentTo, &r.Verdict, &r.Always,
+				&r.AskedAt, &r.ExpiresAt, &r.Digest, &r.Tool, &r.Input,
+			}
 		})
 }
 

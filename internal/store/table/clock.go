@@ -12,7 +12,8 @@ func Stranded(q *db.Query, now time.Time, where string) (found []schedule.Strand
 	for scan := range q.Rows(selectBodiless+`, '', (SELECT ended_at FROM turns WHERE id = cause) FROM schedules
 		WHERE next_at > $1 AND (kind = 'cron' OR cause <> 0) AND `+where+` ORDER BY key`, now.Add(schedule.ClockSlack)) {
 		var booked time.Time
-		e, _ := ScanSchedule(func(dest ...any) bool { return scan(append(dest, &booked)...) })
+		var e schedule.Record
+		scan(append(ScheduleFields(&e), &booked)...)
 		if stranded, is := e.Stranded(booked, now); is {
 			found = append(found, stranded)
 		}

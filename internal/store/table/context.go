@@ -48,10 +48,7 @@ func Booked(q *db.Query, agent string) []inbox.Origin {
 	return db.Collect(q.Rows(`SELECT origin FROM schedules WHERE agent = $1 AND owner = 'agent' AND origin IS NOT NULL
 		UNION ALL SELECT origin FROM messages WHERE agent = $1 AND ended_at IS NULL AND origin IS NOT NULL
 		UNION ALL SELECT origin FROM messages WHERE agent = $1 AND state = 'failed' AND origin IS NOT NULL
-		UNION ALL SELECT origin FROM workers WHERE agent = $1`, agent), func(scan db.Scan) (origin inbox.Origin, ok bool) {
-		ok = scan(db.JSON(&origin))
-		return origin, ok
-	})
+		UNION ALL SELECT origin FROM workers WHERE agent = $1`, agent), func(origin *inbox.Origin) []any { return []any{db.JSON(origin)} })
 }
 
 // InUse reports whether the context of a fresh job's run has a turn, or anything that may lead to one.

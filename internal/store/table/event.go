@@ -35,8 +35,13 @@ func ScanEvent(scan db.Scan) (e event.Event, ok bool) {
 }
 
 // Events returns the events that meet a condition.
-func Events(q *db.Query, where string, args ...any) []event.Event {
-	return db.Collect(q.Rows(SelectEvents+where, args...), ScanEvent)
+func Events(q *db.Query, where string, args ...any) (found []event.Event) {
+	for scan := range q.Rows(SelectEvents+where, args...) {
+		if e, ok := ScanEvent(scan); ok {
+			found = append(found, e)
+		}
+	}
+	return found
 }
 
 // WriteEvents stores events, which get their ids in this order.

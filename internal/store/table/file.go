@@ -14,10 +14,7 @@ func Files(q *db.Query, column string, values ...int64) []inbox.File {
 		return nil
 	}
 	return db.Collect(q.Rows(`SELECT id, message, turn, name, size FROM files WHERE `+column+q.OneOf(`$1`, len(values))+` AND NOT (`+IsLoose+`) ORDER BY id`, values),
-		func(scan db.Scan) (f inbox.File, ok bool) {
-			ok = scan(&f.ID, &f.Message, &f.Turn, &f.Name, &f.Size)
-			return f, ok
-		})
+		func(f *inbox.File) []any { return []any{&f.ID, &f.Message, &f.Turn, &f.Name, &f.Size} })
 }
 
 var attachFiles = update("files", `id, turn`)

@@ -22,9 +22,8 @@ func Holds(q *db.Query, agents ...wake.Agent) []state.AgentHold {
 		return nil
 	}
 	return db.Collect(q.Rows(`SELECT holder, refusals, detail, until FROM agent_holds WHERE holder`+q.OneOf(`$1`, len(holders)), holders),
-		func(scan db.Scan) (h state.AgentHold, ok bool) {
-			ok = scan(&h.Holder, &h.Refusals, db.JSON(&h.Hold), &h.Until.Micros) // the column rules, since a resync changes it
-			return h, ok
+		func(h *state.AgentHold) []any {
+			return []any{&h.Holder, &h.Refusals, db.JSON(&h.Hold), &h.Until.Micros} // the column rules, since a resync changes it
 		})
 }
 

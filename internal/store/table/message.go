@@ -25,28 +25,22 @@ const (
 	fixedColumns = `agent, options, posted_at, source, by_agent, steer, cause, kind, schedule, schedule_key, due_at, missed, label, ` + placeColumns
 	textColumns  = `sender, enclosed, body`
 
-	messageColumns = standingColumns + `, ` + fixedColumns + `, ` + textColumns
-	selectHeaders  = `SELECT ` + standingColumns + `, ` + fixedColumns +
-		`, octet_length(sender) + octet_length(enclosed) + octet_length(body) FROM messages WHERE `
+	headerColumns  = standingColumns + `, ` + fixedColumns + `, octet_length(sender) + octet_length(enclosed) + octet_length(body)`
+	messageColumns = headerColumns + `, ` + textColumns
+	selectHeaders  = `SELECT ` + headerColumns + ` FROM messages WHERE `
 )
 
-func messageTargets(m *inbox.Message, more ...any) []any {
-	return append(append(make([]any, 0, 32),
+func headerFields(m *inbox.Message) []any {
+	return []any{
 		&m.ID, &m.State, &m.Attempts, &m.Turn, &m.Until, db.JSON(&m.Hold), &m.MaxFolded, &m.CutIn, &m.Cancelled, &m.Retried, &m.EndedAt,
 		&m.Agent, db.JSON(&m.Options), &m.PostedAt, &m.Source, &m.ByAgent, &m.Steer, &m.Cause,
 		&m.Kind, &m.Schedule, &m.ScheduleKey, &m.DueAt, &m.Missed, &m.Label,
-		&m.Conversation, &m.Channel, &m.Thread, &m.Trust, db.JSON(&m.Origin)), more...)
+		&m.Conversation, &m.Channel, &m.Thread, &m.Trust, db.JSON(&m.Origin), &m.Size,
+	}
 }
 
-func scanMessage(scan db.Scan) (m inbox.Message, ok bool) {
-	ok = scan(messageTargets(&m, &m.Sender, &m.Enclosed, &m.Body)...)
-	m.Size = len(m.Sender) + len(m.Enclosed) + len(m.Body)
-	return m, ok
-}
-
-func scanHeader(scan db.Scan) (m inbox.Message, ok bool) {
-	ok = scan(messageTargets(&m, &m.Size)...)
-	return m, ok
+func messageFields(m *inbox.Message) []any {
+	return append(headerFields(m), &m.Sender, &m.Enclosed, &m.Body)
 }
 
 func oldestFirst(messages []inbox.Message) []inbox.Message {
@@ -59,12 +53,12 @@ func Messages(q *db.Query, ids ...int64) []inbox.Message {
 	if len(ids) == 0 {
 		return nil
 	}
-	return oldestFirst(db.Collect(q.Rows(`SELECT `+messageColumns+` FROM messages WHERE id`+q.OneOf(`$1`, len(ids)), ids), scanMessage))
+	return oldestFirst(db.Collect(q.Rows(`SELECT `+messageColumns+` FROM messages WHERE id`+q.OneOf(`$1`, len(ids)), ids), messageFields))
 }
 
 // Headers returns the messages that meet a condition, oldest first, without their text.
 func Headers(q *db.Query, where string, args ...any) []inbox.Message {
-	return oldestFirst(db.Collect(q.Rows(selectHeaders+where, args...), scanHeader))
+	return oldestFirst(db.Collect(q.Rows(selectHeaders+where, args...), headerFields))
 }
 
 // OldestReady returns the oldest ready message of each agent that has one.
@@ -72,7 +66,7 @@ func OldestReady(q *db.Query, agents []string) []inbox.Message {
 	// The outer LIMIT cuts nothing. It keeps the planner from running the search again for each use of its result.
 	return db.Collect(q.Rows(`SELECT `+messageColumns+` FROM (SELECT (
 			SELECT id FROM messages WHERE agent = a.id AND`+IsReady+` ORDER BY id LIMIT 1
-		) AS oldest FROM agents a WHERE a.id`+q.OneOf(`$1`, len(agents))+` LIMIT $2) AS found JOIN messages ON id = oldest`, agents, len(agents)), scanMessage)
+		) AS oldest FROM agents a WHERE a.id`+q.OneOf(`$1`, len(agents))+` LIMIT $2) AS found JOIN messages ON id = oldest`, agents, len(agents)), messageFields)
 }
 
 // ReadyHeads returns the ids of an agent's ready messages, oldest first. Of those that are
@@ -90,7 +84,8 @@ var foldable = &db.Lookup{Select: selectHeaders + `agent = %[1]s AND ended_at IS
 func Foldable(q *db.Query, firsts []*inbox.Message) map[int64][]inbox.Message {
 	found := make(map[int64][]inbox.Message, len(firsts))
 	for i, scan := range q.Lookup(foldable, db.Map(firsts, func(m *inbox.Message) []any { return []any{m.Agent, m.Conversation} })) {
-		if m, ok := scanHeader(scan); ok {
+		var m inbox.Message
+		if scan(headerFields(&m)...) {
 			found[firsts[i].ID] = append(found[firsts[i].ID], m)
 		}
 	}
@@ -98,17 +93,17 @@ func Foldable(q *db.Query, firsts []*inbox.Message) map[int64][]inbox.Message {
 }
 
 var (
-	postMessages   = insert("messages", `id, state,`+fixedColumns+`,`+textColumns)
+	postMessages   = insert("messages", `id, state, attempts, turn, until, hold_detail, hold, ended_at,`+fixedColumns+`,`+textColumns)
 	placeMessages  = update("messages", `id, `+placeColumns)
 	moveMessages   = update("messages", standingColumns+`, hold`)
 	rewordMessages = update("messages", `id, options, conversation, channel, trust, by_agent, kind, schedule, schedule_key, label, thread, body`)
 )
 
 func writeMessages(t *db.Tx, c *state.Changes) {
-	c.NumberPosted(t.Reserve("messages", "id", len(c.Posted))())
 	t.Write(postMessages, db.Map(c.Posted, func(m *inbox.Message) []any {
 		return []any{
-			m.ID, m.State, m.Agent, db.JSON(m.Options), m.PostedAt, m.Source, m.ByAgent, m.Steer, m.Cause,
+			m.ID, m.State, m.Attempts, m.Turn, m.Until, db.JSON(m.Hold), m.Hold.Kind, m.EndedAt,
+			m.Agent, db.JSON(m.Options), m.PostedAt, m.Source, m.ByAgent, m.Steer, m.Cause,
 			m.Kind, m.Schedule, m.ScheduleKey, m.DueAt, m.Missed, m.Label,
 			m.Conversation, m.Channel, m.Thread, m.Trust, db.JSON(m.Origin), m.Sender, m.Enclosed, m.Body,
 		}

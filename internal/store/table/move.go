@@ -21,13 +21,8 @@ func AddMove(t *db.Tx, m Move) {
 
 // Moves returns all that are stored.
 func Moves(q *db.Query) []Move {
-	return db.Collect(q.Rows(`SELECT source, cursor FROM cursors WHERE source LIKE '`+movedPrefix+`%' ORDER BY source`),
-		func(scan db.Scan) (m Move, ok bool) {
-			if ok = scan(&m.From, &m.To); ok {
-				m.From = m.From[len(movedPrefix):]
-			}
-			return m, ok
-		})
+	return db.Collect(q.Rows(`SELECT substr(source, length('`+movedPrefix+`') + 1), cursor FROM cursors WHERE source LIKE '`+movedPrefix+`%' ORDER BY source`),
+		func(m *Move) []any { return []any{&m.From, &m.To} })
 }
 
 // FollowMove gives a chat's new address to all that is booked, waits or is kept for the old one, and

@@ -18,15 +18,16 @@ var queueDeliveries = insert("outbox", queuedColumns)
 const selectDeliveries = `SELECT attempts, begun, retry_at, ended_at, error, ` + queuedColumns + `,
 	kind = 'answer' AND EXISTS (SELECT 1 FROM files WHERE files.turn = outbox.turn) FROM outbox WHERE `
 
-func scanDelivery(scan db.Scan) (d state.Delivery, ok bool) {
-	ok = scan(&d.Attempts, &d.Begun, &d.RetryAt, &d.EndedAt, &d.Error,
-		&d.ID, &d.State, &d.Time, &d.Agent, &d.Turn, &d.Schedule, &d.Kind, &d.Approval, &d.To, &d.Thread, &d.Topic, &d.Job, &d.Code, &d.Until, &d.Text, &d.HasFiles)
-	return d, ok
+func deliveryFields(d *state.Delivery) []any {
+	return []any{
+		&d.Attempts, &d.Begun, &d.RetryAt, &d.EndedAt, &d.Error,
+		&d.ID, &d.State, &d.Time, &d.Agent, &d.Turn, &d.Schedule, &d.Kind, &d.Approval, &d.To, &d.Thread, &d.Topic, &d.Job, &d.Code, &d.Until, &d.Text, &d.HasFiles,
+	}
 }
 
 // Deliveries returns the deliveries that meet a condition.
 func Deliveries(q *db.Query, where string, args ...any) []state.Delivery {
-	return db.Collect(q.Rows(selectDeliveries+where, args...), scanDelivery)
+	return db.Collect(q.Rows(selectDeliveries+where, args...), deliveryFields)
 }
 
 var nextDelivery = &db.Lookup{Select: selectDeliveries + `seq = coalesce(
@@ -37,9 +38,8 @@ var nextDelivery = &db.Lookup{Select: selectDeliveries + `seq = coalesce(
 func NextDeliveries(q *db.Query, addresses []wake.Address) []*state.Delivery {
 	next := make([]*state.Delivery, len(addresses))
 	for i, scan := range q.Lookup(nextDelivery, db.Map(addresses, func(to wake.Address) []any { return []any{to} })) {
-		if d, ok := scanDelivery(scan); ok {
-			next[i] = &d
-		}
+		next[i] = new(state.Delivery)
+		scan(deliveryFields(next[i])...)
 	}
 	return next
 }

@@ -46,12 +46,14 @@ func writeRenamings(t *db.Tx, now time.Time, renamed []state.Renaming) {
 	for _, table := range ofSchedules {
 		rows := t.Rows(`SELECT `+table.Columns[0]+`, agent, schedule FROM `+table.Table+` WHERE agent`+t.OneOf(`$1`, len(agents))+` AND schedule`+t.OneOf(`$2`, len(names)),
 			agents, slices.Sorted(maps.Keys(names)))
-		t.Write(table, db.Collect(rows, func(scan db.Scan) ([]any, bool) {
+		var renamed [][]any
+		for scan := range rows {
 			var row int64
 			var agent, id string
-			ok := scan(&row, &agent, &id)
-			return []any{row, agent + "/" + names[id]}, ok
-		}))
+			scan(&row, &agent, &id)
+			renamed = append(renamed, []any{row, agent + "/" + names[id]})
+		}
+		t.Write(table, renamed)
 	}
 }
 
@@ -127,13 +129,16 @@ func renameChains(t *db.Tx, agents []string, names map[string]string) {
 	for _, table := range ofChains {
 		rows := t.Rows(`SELECT `+table.Columns[0]+`, agent, origin FROM `+table.Table+
 			` WHERE agent`+t.OneOf(`$1`, len(agents))+` AND origin IS NOT NULL AND `+table.where, agents)
-		t.Write(table.Bulk, db.Collect(rows, func(scan db.Scan) ([]any, bool) {
+		var renamed [][]any
+		for scan := range rows {
 			var row int64
 			var agent string
 			var origin inbox.Origin
 			scan(&row, &agent, db.JSON(&origin))
-			origin.Job = names[agent+"/"+origin.Job]
-			return []any{row, db.JSON(origin)}, origin.Job != ""
-		}))
+			if origin.Job = names[agent+"/"+origin.Job]; origin.Job != "" {
+				renamed = append(renamed, []any{row, db.JSON(origin)})
+			}
+		}
+		t.Write(table.Bulk, renamed)
 	}
 }

@@ -32,7 +32,7 @@ const (
 
 	selectBodiless = `SELECT ` + progressColumns + `, ` + originColumns + `, ` + definitionColumns
 
-	// SelectSchedules begins a statement for [ScanSchedule], up to its condition.
+	// SelectSchedules begins a statement for [ScheduleFields], up to its condition.
 	SelectSchedules = selectBodiless + `, body FROM schedules WHERE `
 )
 
@@ -51,27 +51,49 @@ func boundsOf(e *schedule.Record) bounds {
 	return bounds{e.StartAt, e.EndAt, e.Anchor, e.Count, e.Roll, e.When, e.Days}
 }
 
-// ScanSchedule reads a row of [SelectSchedules].
-func ScanSchedule(scan db.Scan) (e schedule.Record, ok bool) {
-	var options inbox.Options
-	var b *bounds
-	ok = scan(&e.Key, &e.Next, &e.Last, &e.Paused, &e.ResumeAt, &e.PausedAfter, &e.Spent, &e.Failures, &e.Posted, &e.Seen, &e.Agent, &e.Name, &e.Cause, &e.Owner, &e.Thread, db.JSON(&e.Origin),
-		&e.Dormant, &e.Left, &e.Conversation, &e.Kind, &e.Expression, &e.At, &e.TimeZone, &e.Floating, &e.Calendar, &e.Follows, db.JSON(&b), &e.Channel, &e.Trust, &e.ByAgent, &e.Lifetime, db.JSON(&options), &e.Body)
-	options.ApplyTo(&e.Schedule)
-	if b != nil {
-		e.StartAt, e.EndAt, e.Anchor, e.Count, e.Roll, e.When, e.Days = b.StartAt, b.EndAt, b.Anchor, b.Count, b.Roll, b.When, b.Days
+// These scan a column of JSON into the fields of a schedule.
+type (
+	boundsColumn  schedule.Record
+	optionsColumn wake.Schedule
+)
+
+func (e *boundsColumn) Scan(src any) error {
+	if src == nil {
+		return nil
 	}
-	return e, ok
+	var b bounds
+	err := db.JSON(&b).Scan(src)
+	e.StartAt, e.EndAt, e.Anchor, e.Count, e.Roll, e.When, e.Days = b.StartAt, b.EndAt, b.Anchor, b.Count, b.Roll, b.When, b.Days
+	return err
+}
+
+func (e *optionsColumn) Scan(src any) error {
+	if src == nil {
+		return nil
+	}
+	var options inbox.Options
+	err := db.JSON(&options).Scan(src)
+	options.ApplyTo((*wake.Schedule)(e))
+	return err
+}
+
+// ScheduleFields returns where the columns of [SelectSchedules] go.
+func ScheduleFields(e *schedule.Record) []any {
+	return []any{
+		&e.Key, &e.Next, &e.Last, &e.Paused, &e.ResumeAt, &e.PausedAfter, &e.Spent, &e.Failures, &e.Posted, &e.Seen, &e.Agent, &e.Name, &e.Cause,
+		&e.Owner, &e.Thread, db.JSON(&e.Origin), &e.Dormant, &e.Left, &e.Conversation, &e.Kind, &e.Expression, &e.At, &e.TimeZone, &e.Floating,
+		&e.Calendar, &e.Follows, (*boundsColumn)(e), &e.Channel, &e.Trust, &e.ByAgent, &e.Lifetime, (*optionsColumn)(&e.Schedule), &e.Body,
+	}
 }
 
 // Schedules returns the schedules that meet a condition.
 func Schedules(q *db.Query, where string, args ...any) []schedule.Record {
-	return db.Collect(q.Rows(SelectSchedules+where, args...), ScanSchedule)
+	return db.Collect(q.Rows(SelectSchedules+where, args...), ScheduleFields)
 }
 
 // Bodiless is like [Schedules], and leaves out their prompts.
 func Bodiless(q *db.Query, where string, args ...any) []schedule.Record {
-	return db.Collect(q.Rows(selectBodiless+`, '' FROM schedules WHERE `+where, args...), ScanSchedule)
+	return db.Collect(q.Rows(selectBodiless+`, '' FROM schedules WHERE `+where, args...), ScheduleFields)
 }
 
 var byName = &db.Lookup{Select: SelectSchedules + `agent = %[1]s AND name = %[2]s`}
@@ -79,7 +101,8 @@ var byName = &db.Lookup{Select: SelectSchedules + `agent = %[1]s AND name = %[2]
 // Namesakes returns the stored schedules that have the agent and the name of one of these.
 func Namesakes(q *db.Query, of []wake.Schedule) (found []schedule.Record) {
 	for _, scan := range q.Lookup(byName, db.Map(of, func(s wake.Schedule) []any { return []any{s.Agent, s.Name} })) {
-		if e, ok := ScanSchedule(scan); ok {
+		var e schedule.Record
+		if scan(ScheduleFields(&e)...) {
 			found = append(found, e)
 		}
 	}

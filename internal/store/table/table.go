@@ -13,6 +13,7 @@ import (
 // Write stores changes, with one statement for each kind of change. What is new gets its id.
 func Write(t *db.Tx, s *state.Set, c *state.Changes) {
 	writeSchedules(t, s.Now, c)
+	s.NumberPosted(t.Reserve("messages", "id", s.Unnumbered())())
 	writeMessages(t, c)
 	writeTurns(t, s.Now, c)
 	writeAttached(t, c.Attached)

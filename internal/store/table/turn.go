@@ -36,9 +36,8 @@ func writeTurns(t *db.Tx, now time.Time, c *state.Changes) {
 // Runs returns the running turns that meet a condition, oldest first, without their messages.
 func Runs(q *db.Query, where string, args ...any) []state.Run {
 	runs := db.Collect(q.Rows(`SELECT agent, context, turn, lease, stopped, asked, overruled FROM running WHERE `+where, args...),
-		func(scan db.Scan) (r state.Run, ok bool) {
-			ok = scan(&r.Agent, &r.Context, &r.Turn, &r.Lease, &r.Stopped, &r.Asked, db.JSON(&r.Overruled))
-			return r, ok
+		func(r *state.Run) []any {
+			return []any{&r.Agent, &r.Context, &r.Turn, &r.Lease, &r.Stopped, &r.Asked, db.JSON(&r.Overruled)}
 		})
 	slices.SortFunc(runs, func(a, b state.Run) int { return cmp.Compare(a.Turn, b.Turn) })
 	return runs

@@ -12,9 +12,8 @@ var spawnWorkers = insert("workers", workerColumns)
 // Workers returns the workers that meet a condition, oldest first.
 func Workers(q *db.Query, where string, args ...any) []state.Worker {
 	return db.Collect(q.Rows(`SELECT `+workerColumns+` FROM workers WHERE `+where+` ORDER BY id`, args...),
-		func(scan db.Scan) (w state.Worker, ok bool) {
-			ok = scan(&w.ID, &w.Agent, &w.Conversation, &w.Name, &w.Route.Channel, &w.Route.Thread, &w.Trust, db.JSON(&w.Origin), &w.Cause, &w.StartedAt, &w.Lease, &w.Timeout, &w.Command)
-			return w, ok
+		func(w *state.Worker) []any {
+			return []any{&w.ID, &w.Agent, &w.Conversation, &w.Name, &w.Route.Channel, &w.Route.Thread, &w.Trust, db.JSON(&w.Origin), &w.Cause, &w.StartedAt, &w.Lease, &w.Timeout, &w.Command}
 		})
 }
 

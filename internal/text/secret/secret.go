@@ -82,6 +82,9 @@ func longestTail(text string, forms []string) (length int) {
 }
 
 func scrubWhole(text string, secrets []Text) string {
+	if text == "" || len(secrets) == 0 {
+		return text
+	}
 	// Longest first and in one pass, or a secret that begins another would leave the other's end showing.
 	longestFirst := func(a, b Text) int { return len(b.Reveal()) - len(a.Reveal()) }
 	var pairs []string
