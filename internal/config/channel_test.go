@@ -156,7 +156,7 @@ func TestAWrongChannelIsExplained(t *testing.T) {
 		"one port for both":  {hooks + in + "\nlisten: :7686", 5, "give webhooks their own"},
 		"no id":              {hooks + "{replyUrl: 'http://localhost'}", 7, "id is missing"},
 		"id with a slash":    {hooks + "{id: a/b, replyUrl: 'http://localhost'}", 7, "1 to 64 letters"},
-		"same id":            {hooks + in + "\n    - " + in, 8, "webhook on line 7"},
+		"same id":            {hooks + in + "\n    - " + with(in, "id: in", "id: IN"), 8, "webhook on line 7"},
 		"idle hook":          {hooks + "{id: ci, agent: a, secretEnv: TOKEN}", 7, "scheme or replyUrl is missing"},
 		"scheme":             {hooks + with(in, "github", "gitub"), 7, `"github"?`},
 		"hook, no agent":     {hooks + with(in, "agent: a, ", ""), 7, "needs the agent"},

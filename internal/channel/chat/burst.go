@@ -1,10 +1,7 @@
 package chat
 
 import (
-	"context"
-	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -33,7 +30,7 @@ type burst struct {
 
 func (b burst) isFrom(in Incoming) bool { return b.Place == in.Place && b.Sender == in.Sender.ID }
 
-// inherit has a later part of a burst go where the first did, and reports whether in is one.
+// inherit gives a later part of a burst the first part's mention and reply. It reports whether in continues a reply.
 func inherit(open []burst, in *Incoming) bool {
 	for _, b := range open {
 		if b.isFrom(*in) && !in.Written.Before(b.From) && !in.Written.After(b.Until) && (in.ReplyTo == b.ReplyTo || in.ReplyTo == "" && in.Quoted == "") {
@@ -51,45 +48,4 @@ func extend(open []burst, in Incoming) []burst {
 		open = append(open, burst{in.Place, in.Sender.ID, in.Written, in.Written.Add(gatherFor(in)), in.ReplyTo})
 	}
 	return open
-}
-
-func joinCursor(cursor string, open []burst) string {
-	encoded, err := json.Marshal(open)
-	if len(open) == 0 || err != nil {
-		return cursor
-	}
-	return cursor + "\n" + string(encoded)
-}
-
-func splitCursor(stored string) (cursor string, open []burst) {
-	cursor, encoded, _ := strings.Cut(stored, "\n")
-	if json.Unmarshal([]byte(encoded), &open) != nil {
-		return cursor, nil
-	}
-	return cursor, open
-}
-
-// Cursor returns the last [Incoming.Cursor] that was stored for a source, or "".
-func (s *Session) Cursor(ctx context.Context, source string) (string, error) {
-	stored, err := s.inbox.Cursor(ctx, source)
-	cursor, _ := splitCursor(stored)
-	return cursor, err
-}
-
-func (s *Session) openBursts(ctx context.Context, source string) ([]burst, error) {
-	s.mu.Lock()
-	open, known := s.bursts[source]
-	s.mu.Unlock()
-	if known || source == "" {
-		return open, nil
-	}
-	stored, err := s.inbox.Cursor(ctx, source)
-	_, open = splitCursor(stored)
-	return open, err
-}
-
-func (s *Session) keepBursts(source string, open []burst) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.bursts[source] = open
 }

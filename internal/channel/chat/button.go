@@ -43,10 +43,10 @@ func parseButton(value string) *wake.Decision {
 	return nil
 }
 
-// Press stores that a button was pressed. Of in it reads Key, Source, Cursor, Place and Sender.
+// Press stores that a button was pressed. It uses only the Key, Source, Cursor, Place and Sender of in.
 //
 // If the press counts, the adapter takes the buttons off their message; rouse itself
-// says in the chat what came of it. Else refused is a line for the one who pressed alone.
+// says in the chat what came of it. Otherwise refused says why not, and only the person who pressed should see it.
 func (s *Session) Press(ctx context.Context, in Incoming, value string) (refused string, err error) {
 	open, err := s.openBursts(ctx, in.Source)
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 // A Service is what sets one chat service apart from the others.
 type Service struct {
 	Kind, Title string // as in [channel.Descriptor]
-	Setup       channel.Setup
+	Setup       Setup
 
 	APIURL  string // the default
 	Tokens  []Token
@@ -30,11 +30,11 @@ type Service struct {
 	// UserID, ChatID and ThreadID return an id in its one spelling. Their
 	// errors say what is expected, and never quote the text, which may be a token.
 	UserID, ChatID, ThreadID func(text string) (string, error)
-	// Examples are the name of a direct chat's address, and that of a thread's.
+	// Examples are what follows the colon in the address of a direct chat, and of a thread.
 	Examples [2]string
 
 	Listen Listen // the default for a listed chat
-	// CommandPrefix is what people type before a command, such as "/". It is another sign where the service keeps "/" for itself.
+	// CommandPrefix is what people type before a command, such as "/". Slack needs another sign, since it keeps "/" for itself.
 	CommandPrefix string
 	MaxUpload     int64 // the most bytes of a file that a bot may send
 
@@ -46,13 +46,14 @@ type Service struct {
 type Token struct {
 	Key      string
 	Synonyms []string
+	Variable string // the name that `rouse init` gives it
 	Holds    string // as in "the token from @BotFather"
 	// Valid reports whether a text can be such a token.
 	Valid func(string) bool
 }
 
 // An Adapter speaks a service's protocol for one account. It must be safe for concurrent use.
-// Its errors hold no token, and are a [wake.DeliveryError] if they last or name a wait.
+// Its errors hold no token. One that is permanent, or that asks for a wait, is a [wake.DeliveryError].
 type Adapter interface {
 	// Listen is as in [relay.Listener]. It gives the session all that people write and press, in
 	// order for each source, and moves past a message only once the session has taken it.
@@ -63,7 +64,7 @@ type Adapter interface {
 	// Send makes one attempt, and returns the id of each message that it has made, also with an error.
 	Send(ctx context.Context, p Post) (ids []string, err error)
 	// Typing shows once that an answer is on its way, and returns when to show it again. With zero, it is not called again.
-	// What the service does not end by itself, the adapter ends when ctx does.
+	// If the sign does not expire by itself, the adapter removes it when ctx ends.
 	Typing(ctx context.Context, in Place) (renew time.Duration, err error)
 
 	// Probe checks the tokens and what they may do, and ProbeChat that the bot can read and write in a listed chat.
@@ -183,12 +184,12 @@ func (cfg Config) Key(name string) string {
 func (c *Channel) find(to wake.Address) (Place, error) {
 	var p Place
 	p.Chat, p.Thread, _ = strings.Cut(to.Name(), "/")
-	spelt := func(id string, parse func(string) (string, error)) bool {
+	isCanonical := func(id string, parse func(string) (string, error)) bool {
 		proper, err := parse(id)
 		return err == nil && proper == id
 	}
-	isUser, isChat := spelt(p.Chat, c.service.UserID), spelt(p.Chat, c.service.ChatID)
-	if !isUser && !isChat || p.Thread != "" && !spelt(p.Thread, c.service.ThreadID) || c.cfg.Address(p) != to {
+	isUser, isChat := isCanonical(p.Chat, c.service.UserID), isCanonical(p.Chat, c.service.ChatID)
+	if !isUser && !isChat || p.Thread != "" && !isCanonical(p.Thread, c.service.ThreadID) || c.cfg.Address(p) != to {
 		return Place{}, fmt.Errorf("%.60q is not a %s chat; write its id, as in %s:%s, or %[3]s:%[5]s for a thread",
 			to, c.service.Title, c.cfg.Kind, c.service.Examples[0], c.service.Examples[1])
 	}

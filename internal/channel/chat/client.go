@@ -12,12 +12,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
 )
 
 // MaxResponse is the most bytes that are read of one answer or event.
 const MaxResponse = 32 << 20
+
+// CourtesyTimeout bounds a call that nothing depends on, such as the one that takes the buttons off a message.
+const CourtesyTimeout = 5 * time.Second
 
 // A Client makes an adapter's HTTP requests. Its errors hold no token, and no URL, which may be signed.
 type Client struct {
@@ -67,8 +71,8 @@ func (c *Client) Do(ctx context.Context, r Request) (Response, error) {
 	return Response{resp.StatusCode, resp.Header, body}, nil
 }
 
-// Download streams a file. With one of the lasting statuses it fails for good.
-func (c *Client) Download(ctx context.Context, r Request, lasting ...int) (content io.ReadCloser, contentType string, err error) {
+// Download streams a file. The listed statuses are permanent failures.
+func (c *Client) Download(ctx context.Context, r Request, permanent ...int) (content io.ReadCloser, contentType string, err error) {
 	resp, err := c.open(ctx, r)
 	if err != nil {
 		return nil, "", err
@@ -77,7 +81,7 @@ func (c *Client) Download(ctx context.Context, r Request, lasting ...int) (conte
 		resp.Body.Close()
 		return nil, "", &wake.DeliveryError{
 			Err:       fmt.Errorf("the download from %s failed with HTTP %d", c.title, resp.StatusCode),
-			Permanent: slices.Contains(lasting, resp.StatusCode), RetryAfter: Seconds(resp.Header.Get("Retry-After")),
+			Permanent: slices.Contains(permanent, resp.StatusCode), RetryAfter: channel.RetryAfter(resp.Header.Get("Retry-After")),
 		}
 	}
 	return resp.Body, resp.Header.Get("Content-Type"), nil
@@ -97,7 +101,7 @@ func (c *Client) open(ctx context.Context, r Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// Unreachable words the failure of a request that got no answer from the service.
+// Unreachable returns the error for a request that the service did not answer.
 func (c *Client) Unreachable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -148,14 +152,5 @@ func writeForm(form *multipart.Writer, fields map[string]any, part, name string,
 	return form.Close()
 }
 
-// Seconds reads a wait such as that in Retry-After, and cuts it to a day. Anything else is zero.
-func Seconds(text string) time.Duration {
-	d, _ := time.ParseDuration(text + "s")
-	return min(max(d, 0), 24*time.Hour)
-}
-
-// Lasts reports whether a service will refuse the same request again, as for a chat that is gone or closed to the bot.
-func Lasts(err error) bool {
-	said, ok := errors.AsType[*wake.DeliveryError](err)
-	return ok && said.Permanent
-}
+// IsPermanent reports whether a service will refuse the same request again, as for a chat that is gone or closed to the bot.
+func IsPermanent(err error) bool { return channel.Verdict(err).Permanent }

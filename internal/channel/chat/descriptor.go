@@ -18,7 +18,7 @@ import (
 func (s *Service) Descriptor() channel.Descriptor {
 	section := s.accountSection()
 	return channel.Descriptor{
-		Kind: s.Kind, Title: s.Title, Example: s.Kind + ":CHAT", Setup: s.Setup,
+		Kind: s.Kind, Title: s.Title, Example: s.Kind + ":CHAT", Setup: s.setup(),
 		Key: s.Kind, Shape: file.OneOrMore(file.Named(s.Kind+"Account", section.Shape())), About: "A " + s.Title + " bot, or a list of them.",
 		Read: func(v file.Value, env channel.Env) channel.Configured {
 			var accounts []*accountReader
@@ -43,7 +43,7 @@ type accountReader struct {
 	service *Service
 	env     channel.Env
 	earlier []*accountReader
-	wrong   bool // it has a fault that would be repeated wherever one of its addresses is named
+	wrong   bool // it has a fault, so no channel is made and its addresses are not checked
 }
 
 func (s *Service) accountSection() file.Section[*accountReader] {

@@ -8,8 +8,8 @@ import (
 	"github.com/rouse/rouse/internal/text/when"
 )
 
-// An anonymous sender may be a bot. One that has written within echoTime of
-// maxEchoes posts in a row is not heard for that time, so it gets no post to answer.
+// An anonymous sender may be a bot. If one has answered maxEchoes posts in a row, each within
+// echoTime, anonymous senders are ignored for that time. That ends a loop between two bots.
 const (
 	maxEchoes = 10
 	echoTime  = 5 * time.Minute
@@ -24,10 +24,10 @@ type echoes struct {
 }
 
 type exchange struct {
-	posted    time.Time // of rouse's last post
-	answered  bool      // that post is counted
-	rounds    int
-	deafUntil time.Time
+	posted       time.Time // of rouse's last post
+	answered     bool      // that post is counted
+	rounds       int
+	ignoredUntil time.Time
 }
 
 func (e *echoes) posted(chat string, now time.Time) {
@@ -55,8 +55,8 @@ func (e *echoes) hears(chat string, from Sender, now time.Time) bool {
 		x.rounds, x.answered = x.rounds+1, true
 	}
 	if x.rounds > maxEchoes {
-		x.rounds, x.deafUntil = 0, now.Add(echoTime)
+		x.rounds, x.ignoredUntil = 0, now.Add(echoTime)
 	}
 	e.byChat[chat] = x
-	return !from.Anonymous || !now.Before(x.deafUntil)
+	return !from.Anonymous || !now.Before(x.ignoredUntil)
 }

@@ -3,7 +3,6 @@ package chat
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"time"
 
@@ -106,7 +105,7 @@ func (c *Channel) send(ctx context.Context, p Post) (ids []string, err error) {
 		err = fmt.Errorf("%s takes at most %d MB", c.service.Title, c.service.MaxUpload>>20)
 	} else {
 		ids, err = c.adapter.Send(ctx, p)
-		if p.File == nil || !Lasts(err) {
+		if p.File == nil || !IsPermanent(err) {
 			return ids, err
 		}
 	}
@@ -125,15 +124,11 @@ func (c *Channel) Typing(ctx context.Context, to wake.Address) {
 	}
 	for {
 		wait, err := c.adapter.Typing(ctx, place)
+		verdict := channel.Verdict(err)
 		if err != nil {
-			wait = typingRetry
+			wait = max(typingRetry, verdict.RetryAfter)
 		}
-		if said, ok := errors.AsType[*wake.DeliveryError](err); ok {
-			if wait = max(wait, said.RetryAfter); said.Permanent {
-				return
-			}
-		}
-		if wait == 0 || !when.Sleep(ctx, wait) {
+		if verdict.Permanent || wait == 0 || !when.Sleep(ctx, wait) {
 			return
 		}
 	}

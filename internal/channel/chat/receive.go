@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -122,8 +121,8 @@ func (s *Session) Receive(ctx context.Context, in Incoming) error {
 	return nil
 }
 
-// Overtake obeys a message ahead of those before it, if it is an operator's command, and reports whether it is one. It is for
-// while [Session.Receive] is fetching a file, as is a [Session.Press] with no Source. It moves no cursor, and a repeat does nothing.
+// Overtake obeys a message ahead of those before it, if it is an operator's command, and reports whether it is one. It moves no
+// cursor, so it may be called while [Session.Receive] fetches a file, as may [Session.Press] with no Source. A repeat does nothing.
 func (s *Session) Overtake(ctx context.Context, in Incoming) (obeyed bool, err error) {
 	a := s.channel.arrival(in)
 	if a.Command == "" || a.Message.Trust != wake.Operator {
@@ -204,33 +203,4 @@ func (cfg Config) Moved(to string) string {
 		return "the chat has the id " + to + " now"
 	}
 	return fmt.Sprintf("the chat has another id now; add %s to %s, and its schedules and kept answers follow", to, cfg.Key("chats"))
-}
-
-// Commands are those that an operator can give, each with a few words on it for a service's menu.
-var Commands = []struct{ Name, About string }{
-	{"stop", "End the running turn"},
-	{"new", "Forget this talk"},
-	{"status", "Show what the agent is doing"},
-	{"schedules", "List jobs and reminders"},
-	{"help", "List the commands"},
-}
-
-// command returns the command that a message is, or "". With more words or a file it is a
-// message for the agent, as "/new idea" and "/help me" are. Only a stop counts whatever follows it.
-func (c *Channel) command(in Incoming) string {
-	first, rest := in.Command, []string(nil)
-	if typed, ok := strings.CutPrefix(strings.TrimSpace(in.Text), c.service.CommandPrefix); ok && first == "" && in.Files == nil && typed != "" {
-		words := strings.Fields(typed)
-		first, rest = words[0], words[1:]
-	}
-	first = strings.ToLower(strings.Trim(first, " .!"))
-	for _, known := range Commands {
-		if known.Name == first && (len(rest) == 0 || first == "stop") {
-			return first
-		}
-	}
-	if in.Command != "" {
-		return "help"
-	}
-	return ""
 }

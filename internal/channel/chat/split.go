@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/rouse/rouse/internal/text/words"
 )
 
 // Split cuts Markdown into parts of at most limit UTF-16 units, for a service that reads Markdown itself.
@@ -35,7 +37,7 @@ func Split(markdown string, limit int) (parts []Part) {
 
 func trimEnd(text string) string { return strings.TrimRightFunc(text, unicode.IsSpace) }
 
-// Length returns that of a text in UTF-16 units, in which the services count.
+// Length returns the length of a text in UTF-16 units, in which the services count.
 func Length(text string) (units int) {
 	for _, r := range text {
 		units += utf16.RuneLen(r)
@@ -86,8 +88,8 @@ func (b block) pieces(limit int) (pieces []string) {
 		opening, closing = first+"\n", "\n"+b.fence+"\n"
 	}
 	head, rest, blankEnd := "", b.text, len(b.text)-len(trimEnd(b.text))
-	for fits(rest, limit-Length(head)) < len(rest)-blankEnd {
-		cut := cutAt(rest[:fits(rest, limit-Length(head)-Length(closing))])
+	for len(words.PrefixBy(rest, limit-Length(head), utf16.RuneLen)) < len(rest)-blankEnd {
+		cut := cutAt(words.PrefixBy(rest, limit-Length(head)-Length(closing), utf16.RuneLen))
 		piece := rest[:cut]
 		if b.fence != "" {
 			piece = strings.TrimSuffix(piece, "\n")
@@ -95,16 +97,6 @@ func (b block) pieces(limit int) (pieces []string) {
 		pieces, head, rest = append(pieces, head+piece+closing), opening, rest[cut:]
 	}
 	return append(pieces, head+rest)
-}
-
-// fits returns how many bytes of text make at most limit units.
-func fits(text string, limit int) int {
-	for i, r := range text {
-		if limit -= utf16.RuneLen(r); limit < 0 {
-			return i
-		}
-	}
-	return len(text)
 }
 
 // cutAt returns where to cut what fits: after a line or a word in its second half, else at its end, though not inside an escape.

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/internal/text/when"
@@ -88,7 +89,7 @@ func (b *bot) exchange(ctx context.Context, method, path, contentType string, bo
 	if err != nil {
 		return err
 	}
-	b.note(route, resp.Header)
+	b.recordLimits(route, resp.Header)
 	switch {
 	case resp.Status >= http.StatusMultipleChoices:
 		return b.refusal(resp)
@@ -99,7 +100,7 @@ func (b *bot) exchange(ctx context.Context, method, path, contentType string, bo
 	}
 }
 
-// awaitLimit keeps a request back that Discord has said it would refuse. It bans an address that sends many of those.
+// awaitLimit delays a request that would exceed a rate limit. Discord bans an IP address that sends many of those.
 func (b *bot) awaitLimit(ctx context.Context, route string) error {
 	b.mu.Lock()
 	wait := max(time.Until(b.exhausted[route]), time.Until(b.exhausted[allRoutes]))
@@ -113,8 +114,8 @@ func (b *bot) awaitLimit(ctx context.Context, route string) error {
 	return nil
 }
 
-// note keeps what an answer says of Discord's clock and rate limits.
-func (b *bot) note(route string, h http.Header) {
+// recordLimits keeps what an answer says of Discord's clock and rate limits.
+func (b *bot) recordLimits(route string, h http.Header) {
 	now := time.Now()
 	date, _ := http.ParseTime(h.Get("Date")) // zero if a proxy has left it out
 	b.mu.Lock()
@@ -122,15 +123,15 @@ func (b *bot) note(route string, h http.Header) {
 	b.clock = cmp.Or(date, now)
 	maps.DeleteFunc(b.exhausted, func(_ string, until time.Time) bool { return until.Before(now) })
 	if h.Get("X-RateLimit-Remaining") == "0" {
-		b.exhausted[route] = now.Add(chat.Seconds(h.Get("X-RateLimit-Reset-After")))
+		b.exhausted[route] = now.Add(channel.RetryAfter(h.Get("X-RateLimit-Reset-After")))
 	}
 	if h.Get("X-RateLimit-Global") != "" {
-		b.exhausted[allRoutes] = now.Add(chat.Seconds(h.Get("Retry-After")))
+		b.exhausted[allRoutes] = now.Add(channel.RetryAfter(h.Get("Retry-After")))
 	}
 }
 
-// lastAnswered returns a time that has passed on Discord's clock, however wrong this machine's is.
-func (b *bot) lastAnswered() time.Time {
+// serverTime returns a time that has passed on Discord's clock, however wrong this machine's is.
+func (b *bot) serverTime() time.Time {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.clock
@@ -152,7 +153,7 @@ func (b *bot) refusal(resp chat.Response) error {
 		Message    string      `json:"message"`
 		RetryAfter json.Number `json:"retry_after"`
 	}
-	_ = json.Unmarshal(resp.Body, &said) // what stands in front of Discord answers with a page
+	_ = json.Unmarshal(resp.Body, &said) // a proxy in front of Discord answers in HTML
 	status := resp.Status
 	text := fmt.Sprintf("Discord refused with %d %q", status, b.client.Scrub(cmp.Or(said.Message, http.StatusText(status))))
 	switch {
@@ -170,7 +171,7 @@ func (b *bot) refusal(resp chat.Response) error {
 	return &wake.DeliveryError{
 		Err:        errors.New(text),
 		Permanent:  aboutRequest || status == http.StatusRequestEntityTooLarge,
-		RetryAfter: cmp.Or(chat.Seconds(said.RetryAfter.String()), chat.Seconds(resp.Header.Get("Retry-After"))),
+		RetryAfter: cmp.Or(channel.RetryAfter(said.RetryAfter.String()), channel.RetryAfter(resp.Header.Get("Retry-After"))),
 	}
 }
 

@@ -69,7 +69,7 @@ func (b *bot) Typing(ctx context.Context, in chat.Place) (time.Duration, error) 
 	return typingEvery, b.call(ctx, http.MethodPost, "/channels/"+target+"/typing", nil, nil)
 }
 
-// target returns the id of a place's room. Discord takes any room's id for a thread's, so a thread must prove to be its chat's.
+// target returns the id of a place's room. Discord would post to any room that is named as the thread, so its parent is checked.
 func (b *bot) target(ctx context.Context, to chat.Place) (id string, err error) {
 	b.mu.Lock()
 	id, known := b.targets[to]

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/testkit/discordapi"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
@@ -29,7 +30,7 @@ func TestARateLimitThatIsAnnouncedIsNeverRunInto(t *testing.T) {
 	}
 	w.api.Set(func(s *discordapi.Settings) { s.PostLimit, s.PostWindow = 1, time.Hour })
 	must.Do(t, w.deliver(w.Operator, "a", "hi"))
-	if err := w.deliver(w.Operator, "b", "hi"); verdict(err).RetryAfter < 50*time.Minute {
+	if err := w.deliver(w.Operator, "b", "hi"); channel.Verdict(err).RetryAfter < 50*time.Minute {
 		t.Errorf("got %v, want a wait of an hour", err)
 	}
 	must.Do(t, w.deliver(w.Group+"/"+w.Thread, "c", "another channel has its own limit"))
@@ -42,7 +43,7 @@ func TestAGlobalLimitHoldsEveryRoute(t *testing.T) {
 	limit.Global = true
 	w.api.Refuse(limit)
 	for _, err := range []error{w.deliver(w.Group, "1", "hi"), w.deliver(w.Operator, "2", "hi"), w.refused()} {
-		if verdict(err).RetryAfter < 50*time.Minute {
+		if channel.Verdict(err).RetryAfter < 50*time.Minute {
 			t.Errorf("got %v, want a wait of an hour", err)
 		}
 	}
@@ -70,7 +71,7 @@ func TestOnlyARefusalOfTheRequestItselfIsForGood(t *testing.T) {
 		w.api.Refuse(&tt.Error)
 		err := w.deliver(w.Group, "1", "hi")
 		expect.Error(t, err, tt.says)
-		expect.Equal(t, tt.says, []any{verdict(err).Permanent, verdict(err).RetryAfter}, []any{tt.permanent, tt.RetryAfter})
+		expect.Equal(t, tt.says, []any{channel.Verdict(err).Permanent, channel.Verdict(err).RetryAfter}, []any{tt.permanent, tt.RetryAfter})
 	}
 }
 
@@ -78,7 +79,7 @@ func TestAThreadsAddressReachesNoOtherChannel(t *testing.T) {
 	w := newWorld(t)
 	elsewhere := w.api.Add(discordapi.Channel{Type: discordapi.PublicThread, Parent: w.Unlisted})
 	for _, to := range []string{w.Group + "/" + w.Unlisted, w.Group + "/" + elsewhere, w.Operator + "/" + w.Thread} {
-		if err := w.deliver(to, "1", "private"); !verdict(err).Permanent {
+		if err := w.deliver(to, "1", "private"); !channel.Verdict(err).Permanent {
 			t.Errorf("%s: got %v", to, err)
 		}
 	}

@@ -30,21 +30,17 @@ const call = "<@" + discordapi.BotID + "> "
 type world struct {
 	*testing.T
 	chattest.Rig
+	*chattest.Inbox
 	api     *discordapi.Server
 	cfg     chat.Config
 	channel *chat.Channel
 	direct  string // the id of the operator's channel
-
-	arrivals chan relay.Arrival
-	mu       sync.Mutex
-	seen     map[string]bool
-	cursors  map[string]string
 }
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	api := discordapi.Start(t)
-	w := &world{T: t, Rig: api.Rig(), api: api, arrivals: make(chan relay.Arrival, 1000), seen: map[string]bool{}, cursors: map[string]string{}}
+	w := &world{T: t, Rig: api.Rig(), api: api, Inbox: chattest.NewInbox()}
 	w.cfg = chat.Config{
 		Kind: "discord", Agent: "demo", Tokens: []secret.Text{secret.New(discordapi.Token)}, APIURL: api.URL,
 		Operators: []string{w.Operator}, Chats: []chat.Chat{{ID: w.Group}},
@@ -56,23 +52,6 @@ func newWorld(t *testing.T) *world {
 
 // restart makes the channel anew, so that only the inbox remembers.
 func (w *world) restart() { w.channel = discord.Service.New(w.cfg) }
-
-func (w *world) Receive(_ context.Context, a relay.Arrival) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if a.Message.Agent != "" && !w.seen[a.Message.Key] {
-		w.seen[a.Message.Key] = true
-		w.arrivals <- a
-	}
-	w.cursors[a.Source] = a.Cursor
-	return nil
-}
-
-func (w *world) Cursor(_ context.Context, source string) (string, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.cursors[source], nil
-}
 
 func receive[T any](w *world, what string, c <-chan T) (value T) {
 	w.Helper()
@@ -127,7 +106,7 @@ func (w *world) say(channel, text string) string {
 
 func (w *world) next() relay.Arrival {
 	w.Helper()
-	return receive(w, "an arrival", w.arrivals)
+	return receive(w, "an arrival", w.Stored)
 }
 
 func (w *world) wantNext(texts ...string) {
@@ -139,13 +118,6 @@ func (w *world) wantNext(texts ...string) {
 
 func (w *world) deliver(to, id, text string) error {
 	return w.channel.Deliver(w.Context(), wake.Delivery{ID: id, Kind: "answer", Agent: "demo", To: wake.Address("discord:" + to), Text: text})
-}
-
-func verdict(err error) wake.DeliveryError {
-	if e, ok := errors.AsType[*wake.DeliveryError](err); ok {
-		return *e
-	}
-	return wake.DeliveryError{}
 }
 
 func TestAnIDHasOneSpellingAndAWrongOneIsNotQuoted(t *testing.T) {

@@ -21,11 +21,7 @@ const (
 	maxShortLine = 900  // Split cuts after a line that is no longer; a longer one is made a paragraph, which it does not cut
 )
 
-const (
-	fence = "```"
-	// joiner is invisible, and keeps the signs on its two sides from being read as one mark.
-	joiner = "\u2060"
-)
+const fence = "```"
 
 // Format implements [chat.Adapter]. Discord reads Markdown by rules of its own,
 // so the answer is written anew, with a backslash before each sign that is text.
@@ -91,7 +87,7 @@ func (w *writer) code(b markdown.Block) {
 	if w.flushMarker(); strings.TrimSpace(b.Text) == "" {
 		return
 	}
-	text := backticks.ReplaceAllStringFunc(b.Text, func(run string) string { return strings.Join(strings.Split(run, ""), joiner) })
+	text := backticks.ReplaceAllStringFunc(b.Text, func(run string) string { return strings.Join(strings.Split(run, ""), markdown.WordJoiner) })
 	w.text.WriteString(fence + b.Language + "\n" + text + "\n" + fence + "\n")
 }
 
@@ -128,7 +124,7 @@ func (w *writer) line(pieces []string) {
 		if used+chat.Length(piece) >= maxUnits {
 			lines, open, used = append(lines, string(open)), []byte(w.quote), len(w.quote)
 		} else if len(open) > 0 && isMark(open[len(open)-1]) && isMark(piece[0]) {
-			piece = joiner + piece
+			piece = markdown.WordJoiner + piece
 		}
 		open, used = append(open, piece...), used+chat.Length(piece)
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rouse/rouse/internal/channel/chat"
+	"github.com/rouse/rouse/internal/channel/markdown"
 	"github.com/rouse/rouse/internal/testkit/expect"
 )
 
@@ -22,7 +23,7 @@ func TestMarkupIsKeptAndEachSignThatIsTextIsEscaped(t *testing.T) {
 	for typed, want := range map[string]string{
 		"**Sum:** *six* ~~five~~ `a*b`":                  "**Sum:** *six* ~~five~~ `a*b`",
 		"**bold *both***":                                "**bold** ***both***",
-		"**(a)**`b`":                                     "**(a)**" + joiner + "`b`",
+		"**(a)**`b`":                                     "**(a)**" + markdown.WordJoiner + "`b`",
 		"6*7*8 in app/__main__.py, 5~9, a || b":          `6\*7\*8 in app/\_\_main\_\_.py, 5\~9, a \|\| b`,
 		`C:\Über <t:1700000000> <@1> <#2> 1:100:5`:       `C:\\Über \<t:1700000000> \<@1> \<\#2> 1\:100\:5`,
 		"-# small\n> 5\n+ 5":                             "\\-\\# small\n\\> 5\n\\+ 5",
@@ -34,7 +35,7 @@ func TestMarkupIsKeptAndEachSignThatIsTextIsEscaped(t *testing.T) {
 		"``a`b``":                                        "`` a`b ``",
 		"~~~go\na*b*c\n~~~":                              "```go\na*b*c\n```",
 		"- run\n\n      a*b*c":                           "• run\n```\na*b*c\n```",
-		"```\necho '``` ||hidden||'\n```":                "```\necho '`" + joiner + "`" + joiner + "` ||hidden||'\n```",
+		"```\necho '``` ||hidden||'\n```":                "```\necho '`" + markdown.WordJoiner + "`" + markdown.WordJoiner + "` ||hidden||'\n```",
 		"```\n```":                                       "\\`\\`\\`\n\\`\\`\\`",
 	} {
 		expect.Equal(t, typed, format(typed), []string{want})

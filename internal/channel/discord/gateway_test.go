@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/testkit/discordapi"
 	"github.com/rouse/rouse/internal/testkit/expect"
 )
@@ -33,7 +34,7 @@ func TestASessionIsResumedUnlessDiscordHasEndedIt(t *testing.T) {
 			c := w.connect()
 			tt.end(w.api)
 			expect.Error(t, c.ended(), tt.says)
-			expect.Equal(t, "it waits before the next session", verdict(c.ended()).RetryAfter >= 5*time.Second, !tt.resumes)
+			expect.Equal(t, "it waits before the next session", channel.Verdict(c.ended()).RetryAfter >= 5*time.Second, !tt.resumes)
 			w.say(w.direct, "meanwhile")
 			w.connect()
 			w.say(w.direct, "later")
@@ -89,8 +90,8 @@ func TestRestartsNeverUseUpTheSessionsOfADay(t *testing.T) {
 		w.api.Set(func(s *discordapi.Settings) { s.StartsLeft = left })
 		w.restart()
 		err := w.refused()
-		if expect.Error(t, err, "more sessions today"); (verdict(err).RetryAfter - want).Abs() > 30*time.Second {
-			t.Errorf("with %d left it waits %v, want %v", left, verdict(err).RetryAfter, want)
+		if expect.Error(t, err, "more sessions today"); (channel.Verdict(err).RetryAfter - want).Abs() > 30*time.Second {
+			t.Errorf("with %d left it waits %v, want %v", left, channel.Verdict(err).RetryAfter, want)
 		}
 	}
 	expect.Equal(t, "identifies", w.api.Counted(nil).Identifies, 1)

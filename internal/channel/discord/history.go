@@ -16,8 +16,8 @@ const pageSize = 100
 
 // catchUp stores what was written in the served chats while rouse did not listen. A chat that is closed to the bot holds up no other.
 func (l *listener) catchUp(ctx context.Context) error {
-	for _, c := range l.inbox.Served() {
-		if err := l.catchUpOn(ctx, c.ID); chat.Lasts(err) {
+	for _, c := range l.chats.Served() {
+		if err := l.catchUpOn(ctx, c.ID); chat.IsPermanent(err) {
 			l.behind[c.ID] = true
 		} else if err != nil {
 			return err
@@ -29,8 +29,8 @@ func (l *listener) catchUp(ctx context.Context) error {
 // catchUpOn reads a chat and its threads. Besides each room's cursor, the chat has a mark up to which all its rooms
 // have been read, even threads that rouse has never met. It is first set when the chat is first served, so older talk stays unheard.
 func (l *listener) catchUpOn(ctx context.Context, id string) error {
-	source, now := l.source("chat/"+id), lastBefore(l.lastAnswered())
-	moveMark := func() error { return l.inbox.Receive(ctx, chat.Incoming{Source: source, Cursor: now.String()}) }
+	source, now := l.source("chat/"+id), lastBefore(l.serverTime())
+	moveMark := func() error { return l.chats.Receive(ctx, chat.Incoming{Source: source, Cursor: now.String()}) }
 	mark, err := l.stored(ctx, source)
 	if err == nil && mark == 0 {
 		mark, err = now, moveMark()
@@ -73,7 +73,7 @@ func (l *listener) readListed(ctx context.Context, id string, mark snowflake) er
 		if thread.LastMessage != 0 && thread.LastMessage <= mark {
 			continue
 		}
-		if err := l.readRoom(ctx, thread, l.place(thread), mark); err != nil && !chat.Lasts(err) {
+		if err := l.readRoom(ctx, thread, l.place(thread), mark); err != nil && !chat.IsPermanent(err) {
 			return err
 		}
 	}
@@ -175,7 +175,7 @@ func (l *listener) cursor(ctx context.Context, id snowflake) (snowflake, error) 
 }
 
 func (l *listener) stored(ctx context.Context, source string) (id snowflake, err error) {
-	text, err := l.inbox.Cursor(ctx, source)
+	text, err := l.chats.Cursor(ctx, source)
 	_ = id.UnmarshalText([]byte(text)) // "" is zero
 	return id, err
 }

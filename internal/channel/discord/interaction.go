@@ -8,13 +8,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/rouse/rouse/internal/channel/chat"
 )
-
-// courtesyTimeout bounds calls that nothing depends on, and that hold up the next event.
-const courtesyTimeout = 5 * time.Second
 
 // An interaction is a slash command, or the press of a button.
 type interaction struct {
@@ -71,16 +67,16 @@ func (l *listener) interact(ctx context.Context, raw json.RawMessage) error {
 	in := chat.Incoming{Key: l.key(i.ID), Place: place, Direct: i.Server == 0, Sender: i.User.asSender()}
 	var line string // for the user alone
 	if i.Type == buttonPressed {
-		line, err = l.inbox.Press(ctx, in, i.Data.Button)
+		line, err = l.chats.Press(ctx, in, i.Data.Button)
 	} else {
 		in.Command = i.Data.Command
-		line, err = cmp.Or(l.inbox.WhyNotObeyed(in), "Received."), l.inbox.Receive(ctx, in) // what comes of it is posted in the chat
+		line, err = cmp.Or(l.chats.WhyNotObeyed(in), "Received."), l.chats.Receive(ctx, in) // what comes of it is posted in the chat
 	}
 	if err != nil {
 		return err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, chat.CourtesyTimeout)
 	defer cancel()
 	answer := func(kind int, data object) error {
 		return l.call(ctx, http.MethodPost, fmt.Sprintf("/interactions/%v/%s/callback", i.ID, url.PathEscape(i.Token)), object{"type": kind, "data": data}, nil)
@@ -99,7 +95,7 @@ func (b *bot) registerCommands(ctx context.Context, app application) {
 	if b.hasMenu {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, chat.CourtesyTimeout)
 	defer cancel()
 	type command struct {
 		Name string `json:"name"`

@@ -12,10 +12,10 @@ import (
 // A listener is one call of Listen.
 type listener struct {
 	*bot
-	inbox *chat.Session
+	chats *chat.Session
 	me    user
 
-	roles    []snowflake              // the bot's own in each server, which people pick for it by mistake
+	roles    []snowflake              // the bot's role in each server, which people often mention in place of the bot
 	places   map[snowflake]chat.Place // of rooms in servers
 	starters map[string]*message      // what each thread began with, or nil
 	cursors  map[snowflake]snowflake  // the last message that was stored, by room
@@ -29,7 +29,7 @@ type listener struct {
 // first reads the history. By then it is subscribed, so nothing falls between the two.
 func (b *bot) Listen(ctx context.Context, s *chat.Session, ready func()) error {
 	l := &listener{
-		bot: b, inbox: s, places: map[snowflake]chat.Place{}, starters: map[string]*message{},
+		bot: b, chats: s, places: map[snowflake]chat.Place{}, starters: map[string]*message{},
 		cursors: map[snowflake]snowflake{}, behind: map[string]bool{},
 	}
 	app, err := b.application(ctx)
@@ -99,7 +99,7 @@ func (l *listener) hear(ctx context.Context, m *message) error {
 		return err
 	}
 	if l.behind[place.Chat] { // it is open again, and this message would move the cursor past what was missed
-		if err := l.catchUpOn(ctx, place.Chat); err != nil && !chat.Lasts(err) {
+		if err := l.catchUpOn(ctx, place.Chat); err != nil && !chat.IsPermanent(err) {
 			return err
 		}
 		delete(l.behind, place.Chat)
@@ -116,7 +116,7 @@ func (l *listener) placeOf(ctx context.Context, server, id snowflake, who user) 
 		return place, nil
 	}
 	switch r, err := l.room(ctx, id.String()); {
-	case chat.Lasts(err): // it has been deleted since
+	case chat.IsPermanent(err): // it has been deleted since
 		return chat.Place{Chat: id.String()}, nil
 	case err != nil:
 		return chat.Place{}, err
@@ -128,7 +128,7 @@ func (l *listener) placeOf(ctx context.Context, server, id snowflake, who user) 
 // place returns that of a room in a server. A thread that is listed itself is a chat of its own.
 func (l *listener) place(r room) chat.Place {
 	place := chat.Place{Chat: r.ID.String()}
-	if r.Thread != nil && !l.inbox.Serves(place.Chat) {
+	if r.Thread != nil && !l.chats.Serves(place.Chat) {
 		place = chat.Place{Chat: r.Parent.String(), Thread: r.ID.String()}
 	}
 	chat.Remember(l.places, r.ID, place)
@@ -142,11 +142,11 @@ func (l *listener) receive(ctx context.Context, m *message, place chat.Place, di
 		in = l.incoming(m)
 		in.Place, in.Direct = place, direct
 	}
-	if !l.inbox.Serves(place.Chat) {
+	if !l.chats.Serves(place.Chat) {
 		if !direct && !in.Mentions && in.ReplyTo == "" { // the bot may be in busy channels that are not its business
 			return nil
 		}
-		return l.inbox.Receive(ctx, in)
+		return l.chats.Receive(ctx, in)
 	}
 	if err := l.addStarter(ctx, &in); err != nil {
 		return err
@@ -169,7 +169,7 @@ func (l *listener) incoming(m *message) chat.Incoming {
 	c := m.read(append([]snowflake{l.me.ID}, l.roles...))
 	in := chat.Incoming{
 		Key: l.key(m.ID), Sender: m.sender(), Written: m.Time, Unreadable: m.unreadable,
-		Text: c.own, Enclosed: c.enclosedText(), More: chat.Length(m.Content) > maxUnits*3/4,
+		Text: c.own, Enclosed: c.enclosed.String(), More: chat.Length(m.Content) > maxUnits*3/4,
 		Mentions: slices.ContainsFunc(m.Mentions, func(u user) bool { return u.ID == l.me.ID }) ||
 			slices.ContainsFunc(m.Roles, func(role snowflake) bool { return slices.Contains(l.roles, role) }),
 	}
@@ -196,7 +196,7 @@ func (l *listener) addStarter(ctx context.Context, in *chat.Incoming) error {
 		var raw json.RawMessage
 		if err := l.get(ctx, "/channels/"+in.Place.Chat+"/messages/"+thread, &raw); err == nil {
 			starter = decodeMessage(raw)
-		} else if !chat.Lasts(err) {
+		} else if !chat.IsPermanent(err) {
 			return err
 		}
 		chat.Remember(l.starters, thread, starter)
@@ -204,7 +204,7 @@ func (l *listener) addStarter(ctx context.Context, in *chat.Incoming) error {
 	switch {
 	case starter == nil:
 	case starter.Author.ID == l.me.ID:
-		in.Enclosed = joinParagraphs(in.Quoted, in.Enclosed) // the post takes the place of Quoted
+		in.Enclosed = chat.Paragraphs(in.Quoted, in.Enclosed) // the post takes the place of Quoted
 		in.ReplyTo, in.Quoted = thread, starter.asQuoted("In reply to ")
 	case in.Mentions && in.Quoted == "":
 		in.Quoted = starter.asQuoted("The thread began with this by ")

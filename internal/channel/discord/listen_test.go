@@ -118,7 +118,7 @@ func TestCatchingUpFindsThreadsThatBeganAndEndedMeanwhile(t *testing.T) {
 	w.restart()
 	w.connect()
 	got := map[wake.Address]string{}
-	for len(w.arrivals) > 0 {
+	for len(w.Stored) > 0 {
 		m := w.next().Message
 		got[m.Channel] += m.Body
 	}

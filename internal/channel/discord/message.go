@@ -120,7 +120,7 @@ func (e embed) text() string {
 	for _, f := range e.Fields {
 		lines = append(lines, f.Name+": "+f.Value)
 	}
-	return join("\n", lines...)
+	return chat.Lines(lines...)
 }
 
 // A component is a part of a bot's layout, which may hold text.
@@ -134,50 +134,40 @@ func (c component) text() string {
 	for _, inner := range c.Components {
 		lines = append(lines, inner.text())
 	}
-	return join("\n", lines...)
+	return chat.Lines(lines...)
 }
-
-const notOpened = "Attached, and not opened: "
 
 // content is a message, with the sender's own words apart from all that somebody else wrote.
 type content struct {
 	own      string
-	enclosed []string
+	enclosed chat.Enclosed
 	files    []attachment
 }
 
-func (c *content) enclose(label, text string) {
-	if text != "" {
-		c.enclosed = append(c.enclosed, label+":\n"+text)
-	}
-}
-
-func (c *content) enclosedText() string { return joinParagraphs(c.enclosed...) }
-
 // read takes a message apart. self are the bot's id and its roles.
 func (m *message) read(self []snowflake) (c content) {
-	own, quoted := cutQuotes(trimCall(m.Content, self))
-	c.own, c.files = trimCall(own, self), slices.Clone(m.Files)
-	c.enclose("Quoted", quoted)
+	own, quoted := cutQuotes(trimMention(m.Content, self))
+	c.own, c.files = trimMention(own, self), slices.Clone(m.Files)
+	c.enclosed.Add("Quoted", quoted)
 	for _, u := range m.Mentions {
 		if strings.Contains(c.own, u.ID.String()) { // the text has only the id, and a name is its bearer's to choose
-			c.enclose(fmt.Sprintf("The name of <@%v>", u.ID), u.name())
+			c.enclosed.Add(fmt.Sprintf("The name of <@%v>", u.ID), u.name())
 		}
 	}
 	for _, forward := range m.Forwards {
 		inner := forward.Message.read(nil)
-		c.enclose("Forwarded", joinParagraphs(inner.own, inner.enclosedText()))
+		c.enclosed.Add("Forwarded", chat.Paragraphs(inner.own, inner.enclosed.String()))
 		c.files = append(c.files, inner.files...)
 	}
 	for _, e := range m.Embeds {
-		c.enclose("A card", e.text())
+		c.enclosed.Add("A card", e.text())
 	}
-	c.enclose("A card", component{Components: m.Components}.text())
+	c.enclosed.Add("A card", component{Components: m.Components}.text())
 	for _, sticker := range m.Stickers {
-		c.enclosed = append(c.enclosed, notOpened+"sticker "+sticker.Name)
+		c.enclosed.Name("sticker " + sticker.Name)
 	}
 	if m.Poll != nil {
-		c.enclosed = append(c.enclosed, notOpened+"poll "+m.Poll.Question.Text)
+		c.enclosed.Name("poll " + m.Poll.Question.Text)
 	}
 	return c
 }
@@ -186,16 +176,16 @@ func (m *message) read(self []snowflake) (c content) {
 func (m *message) asQuoted(label string) string {
 	c := m.read(nil)
 	for _, f := range c.files {
-		c.enclosed = append(c.enclosed, notOpened+f.name())
+		c.enclosed.Name(f.name())
 	}
-	if text := joinParagraphs(c.own, c.enclosedText()); text != "" {
+	if text := chat.Paragraphs(c.own, c.enclosed.String()); text != "" {
 		return label + m.Author.name() + ":\n" + text
 	}
 	return ""
 }
 
-// trimCall takes a mention of the bot off either end of a text.
-func trimCall(text string, self []snowflake) string {
+// trimMention takes a mention of the bot off either end of a text.
+func trimMention(text string, self []snowflake) string {
 	text = strings.TrimSpace(text)
 	for _, id := range self {
 		for _, form := range []string{"<@%v>", "<@!%v>", "<@&%v>"} {
@@ -232,10 +222,3 @@ func cutQuotes(text string) (own, quoted string) {
 	}
 	return strings.TrimSpace(kept.String()), strings.TrimSpace(cut.String())
 }
-
-// join joins the texts that are not empty.
-func join(gap string, texts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), gap)
-}
-
-func joinParagraphs(texts ...string) string { return join("\n\n", texts...) }

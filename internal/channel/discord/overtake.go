@@ -20,12 +20,12 @@ func (l *listener) next() (f frame, ok bool) {
 // fetched it reads on, and anybody's slow file holds up no command or button.
 func (l *listener) store(ctx context.Context, in chat.Incoming) error {
 	if in.Files == nil {
-		return l.inbox.Receive(ctx, in)
+		return l.chats.Receive(ctx, in)
 	}
 	fetching, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stored := make(chan error, 1)
-	go func() { stored <- l.inbox.Receive(fetching, in) }()
+	go func() { stored <- l.chats.Receive(fetching, in) }()
 	for len(l.waiting) < maxQueued {
 		select {
 		case err := <-stored:
@@ -59,8 +59,8 @@ func (l *listener) overtake(ctx context.Context, f frame) frame {
 		}
 		in := l.incoming(m)
 		if place, err := l.placeOf(ctx, m.Server, m.Room, m.Author); err == nil {
-			if in.Place, in.Direct = place, m.Server == 0; l.inbox.Serves(place.Chat) && l.addStarter(ctx, &in) == nil {
-				_, _ = l.inbox.Overtake(ctx, in) // in its turn it moves the cursor
+			if in.Place, in.Direct = place, m.Server == 0; l.chats.Serves(place.Chat) && l.addStarter(ctx, &in) == nil {
+				_, _ = l.chats.Overtake(ctx, in) // in its turn it moves the cursor
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rouse/rouse/internal/channel"
@@ -61,7 +60,7 @@ func (b *bot) Probe(ctx context.Context) error {
 	case app.Endpoint != "":
 		return channel.Caution("buttons and slash commands go to the app's Interactions Endpoint URL, and not to rouse\nClear that field in the Developer Portal.")
 	case g.Starts.Left <= scarceStarts:
-		return channel.Caution(g.scarcity())
+		return channel.Caution(g.fewStartsLeft())
 	default:
 		return nil
 	}
@@ -78,7 +77,7 @@ func (b *bot) ProbeChat(ctx context.Context, listed chat.Chat) error {
 		r, err = b.room(ctx, r.Parent.String())
 	}
 	switch {
-	case chat.Lasts(err):
+	case chat.IsPermanent(err):
 		return fmt.Errorf("the bot is not a member of this channel's server, or lacks View Channel there\n"+
 			"Check that %s has a channel's id, and not a server's. To invite the bot: %s", b.cfg.Key("chats"), app.invitation())
 	case err != nil:
@@ -100,80 +99,4 @@ func (b *bot) ProbeChat(ctx context.Context, listed chat.Chat) error {
 		return fmt.Errorf("the bot lacks %s in this channel; have an admin allow that for its role", strings.Join(missing, ", "))
 	}
 	return nil
-}
-
-const administrator = 1 << 3
-
-// needed are the permissions that rouse uses, by the names that Discord's app gives them.
-var needed = []struct {
-	name string
-	bit  uint64
-}{
-	{"View Channel", 1 << 10},
-	{"Send Messages", 1 << 11},
-	{"Attach Files", 1 << 15},
-	{"Read Message History", 1 << 16},
-	{"Send Messages in Threads", 1 << 38},
-}
-
-// invitation returns the link that adds the bot to a server, with the permissions that it needs.
-func (app application) invitation() string {
-	var all uint64
-	for _, p := range needed {
-		all |= p.bit
-	}
-	return fmt.Sprintf("https://discord.com/oauth2/authorize?client_id=%v&scope=bot+applications.commands&permissions=%d", app.ID, all)
-}
-
-type role struct {
-	ID          snowflake `json:"id"` // that of @everyone is the server's
-	Permissions uint64    `json:"permissions,string"`
-	Tags        struct {
-		Bot snowflake `json:"bot_id"`
-	} `json:"tags"`
-}
-
-// An overwrite changes what a role or a member may do in one channel.
-type overwrite struct {
-	ID    snowflake `json:"id"`
-	Allow uint64    `json:"allow,string"`
-	Deny  uint64    `json:"deny,string"`
-}
-
-func (b *bot) serverRoles(ctx context.Context, server snowflake) (roles []role, err error) {
-	err = b.get(ctx, fmt.Sprintf("/guilds/%v/roles", server), &roles)
-	return roles, err
-}
-
-// permissionsIn works out what the bot may do in a channel, since no route tells.
-func (b *bot) permissionsIn(ctx context.Context, r room) (granted uint64, err error) {
-	var me user
-	if err := b.get(ctx, "/users/@me", &me); err != nil {
-		return 0, err
-	}
-	var member struct {
-		Roles []snowflake `json:"roles"`
-	}
-	if err := b.get(ctx, fmt.Sprintf("/guilds/%v/members/%v", r.Server, me.ID), &member); err != nil {
-		return 0, err
-	}
-	roles, err := b.serverRoles(ctx, r.Server)
-	for _, role := range roles {
-		if role.ID == r.Server || slices.Contains(member.Roles, role.ID) {
-			granted |= role.Permissions
-		}
-	}
-	if granted&administrator != 0 {
-		return ^uint64(0), err
-	}
-	for _, whose := range [][]snowflake{{r.Server}, member.Roles, {me.ID}} { // each overrules those before it
-		var allow, deny uint64
-		for _, o := range r.Overwrites {
-			if slices.Contains(whose, o.ID) {
-				allow, deny = allow|o.Allow, deny|o.Deny
-			}
-		}
-		granted = granted&^deny | allow
-	}
-	return granted, err
 }

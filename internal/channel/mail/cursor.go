@@ -29,7 +29,7 @@ type cursor struct {
 	Newest   mark     `json:"newest"`         // the latest arrival that has been read
 	Floor    mark     `json:"floor,omitzero"` // Newest, when the UIDs last changed
 
-	Waiting []waitingMail `json:"waiting,omitempty"` // those up to UID that are still to be read
+	Waiting []waitingMail `json:"waiting,omitempty"` // the mails up to UID that have not been read yet
 }
 
 // A waitingMail is one whose signature could not be checked, since DNS did not answer.
@@ -52,9 +52,9 @@ func (c cursor) oldest() time.Time {
 // clockSkew is how far the server's clock may differ from this machine's.
 const clockSkew = time.Hour
 
-// past returns the cursor once m has been read. An imported mail can claim to
+// after returns the cursor once m has been read. An imported mail can claim to
 // have arrived in the future; as the floor, it would hide all that follows.
-func (c cursor) past(m mark, now time.Time) cursor {
+func (c cursor) after(m mark, now time.Time) cursor {
 	c.UID = max(c.UID, m.UID)
 	if byArrival(m, c.Newest) > 0 && m.Time.Sub(now) < clockSkew {
 		c.Newest = m

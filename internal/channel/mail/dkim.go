@@ -65,7 +65,7 @@ func verify(ctx context.Context, lookup txtLookup, raw []byte, h gomail.Header, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	records := &zone{ctx: ctx, lookup: lookup, domain: domain}
+	records := &domainRecords{ctx: ctx, lookup: lookup, domain: domain}
 	results, failure := dkim.VerifyWithOptions(bytes.NewReader(raw), &dkim.VerifyOptions{LookupTXT: records.txt, MaxVerifications: maxSignatures})
 	if failure != nil && !errors.Is(failure, dkim.ErrTooManySignatures) {
 		results = nil // their errors are not all filled in
@@ -79,7 +79,7 @@ func verify(ctx context.Context, lookup txtLookup, raw []byte, h gomail.Header, 
 			failure = result.Err
 		case !result.Expiration.IsZero() && arrived.After(result.Expiration):
 			failure = errors.New("it had expired when the mail arrived")
-		case !inLine(signer, domain):
+		case !sameLineage(signer, domain):
 			failure = fmt.Errorf("it is that of %s, which is neither above nor below that domain", signer)
 		case signer != domain && !records.allowsRelatives():
 			failure = fmt.Errorf("it is that of %s, which the domain's DMARC record does not allow", signer)
@@ -98,9 +98,9 @@ func verify(ctx context.Context, lookup txtLookup, raw []byte, h gomail.Header, 
 	return nil, fmt.Errorf("the DKIM signature of %s is not valid: %w", domain, cmp.Or(failure, errors.New("it is malformed")))
 }
 
-// A zone looks up the records of one sender's registered domain, and no others, so
+// domainRecords looks up the records of one sender's registered domain, and no others, so
 // that a stranger's mail cannot choose whom rouse asks or waits for.
-type zone struct {
+type domainRecords struct {
 	ctx    context.Context
 	lookup txtLookup
 	domain string
@@ -109,7 +109,7 @@ type zone struct {
 	failure error      // the last that may pass
 }
 
-func (z *zone) txt(name string) ([]string, error) {
+func (z *domainRecords) txt(name string) ([]string, error) {
 	if !aligned(strings.ToLower(name), z.domain) {
 		return nil, errors.New("the name is outside the sender's domain")
 	}
@@ -130,7 +130,7 @@ func (z *zone) txt(name string) ([]string, error) {
 
 // allowsRelatives reports whether other names under the registered domain may sign
 // for the sender's. They may, unless its DMARC record says otherwise (RFC 7489, 6.6.3).
-func (z *zone) allowsRelatives() bool {
+func (z *domainRecords) allowsRelatives() bool {
 	for _, domain := range []string{z.domain, registered(z.domain)} {
 		record, err := dmarc.LookupWithOptions(domain, &dmarc.LookupOptions{LookupTXT: z.txt})
 		if !errors.Is(err, dmarc.ErrNoPolicy) {
@@ -158,9 +158,9 @@ func alignedSignatures(h gomail.Header, domain string) (signatures []map[string]
 // aligned is DMARC's relaxed alignment: both are under one registered domain.
 func aligned(a, b string) bool { return a != "" && registered(a) == registered(b) }
 
-// inLine reports whether two names are aligned, and one is the other or lies below it.
+// sameLineage reports whether two names are aligned, and one is the other or lies below it.
 // Names that lie side by side can be those of two customers, as under onmicrosoft.com.
-func inLine(a, b string) bool {
+func sameLineage(a, b string) bool {
 	return aligned(a, b) && (strings.HasSuffix("."+a, "."+b) || strings.HasSuffix(b, "."+a))
 }
 

@@ -15,10 +15,10 @@ import (
 // someMultipart is the type of a multipart mail whose subtype is not signed.
 const someMultipart = "multipart/x-unsigned"
 
-// settleForm checks the fields that say how to read a body. Many signatures leave them out, and with others
+// checkForm checks the fields that say how to read a body. Many signatures leave them out, and with others
 // in their place, quoted text reads as the sender's own. The body is always signed, so each field that is not
 // must fit it. The error says which does not. A multipart's subtype cannot be checked, and is replaced in h.
-func settleForm(h *message.Header, covered coverage, body []byte) error {
+func checkForm(h *message.Header, covered coverage, body []byte) error {
 	body = body[:min(len(body), maxText)]
 	mediaType, params := contentType(*h)
 	_, attached := attachment(*h, params)

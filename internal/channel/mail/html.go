@@ -202,7 +202,7 @@ func (w *textWriter) breakLine() {
 	w.text.WriteString(line + "\n")
 }
 
-// startsForward knows where mail programs begin an earlier mail that they do
+// startsForward recognizes where mail programs begin an earlier mail that they do
 // not put in a blockquote.
 func (w *textWriter) startsForward(at int, t token) bool {
 	return strings.HasSuffix(t.id, "divRplyFwdMsg") || // Outlook

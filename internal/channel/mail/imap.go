@@ -189,7 +189,7 @@ func (s *session) download(uid imap.UID) (raw []byte, found bool, err error) {
 
 func (s *session) mayStartTurn(start []byte) bool {
 	h, _, address, err := author(start)
-	return err == nil && s.screen(h, address) == nil
+	return err == nil && s.checkSender(h, address) == nil
 }
 
 func (s *session) fetch(set imap.NumSet, section *imap.FetchItemBodySection) (mails []*imapclient.FetchMessageBuffer, err error) {

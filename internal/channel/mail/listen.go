@@ -101,7 +101,7 @@ func (r *reader) resume(ctx context.Context) error {
 		return err
 	}
 	for _, m := range last {
-		r.at = r.at.past(m, time.Now())
+		r.at = r.at.after(m, time.Now())
 	}
 	return r.store(ctx, relay.Arrival{})
 }
@@ -137,7 +137,7 @@ func (r *reader) catchUp(ctx context.Context) error {
 		return err
 	}
 	for _, m := range mails {
-		r.at = r.at.past(m, time.Now())
+		r.at = r.at.after(m, time.Now())
 		if r.at.isOld(m) {
 			continue
 		}

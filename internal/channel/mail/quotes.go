@@ -80,7 +80,7 @@ func startsQuote(lines []string) bool {
 	return len(lines) > 0 && isQuote(lines[0])
 }
 
-// startsHeaders knows a block of headers by its From, or in any language by an
+// startsHeaders recognizes a block of headers by its From, or in any language by an
 // address in the first of three fields.
 func startsHeaders(lines []string) bool {
 	if len(lines) < 2 || !headerField.MatchString(lines[0]) {

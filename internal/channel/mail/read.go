@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
 
-	"github.com/emersion/go-message"
 	gomail "github.com/emersion/go-message/mail"
 
 	"github.com/rouse/rouse/internal/rules/relay"
@@ -21,7 +19,7 @@ import (
 )
 
 // read makes a message of a mail's first maxDownload bytes, or says why not. An error
-// matches errDNS, and comes with the arrival to store if the caller gives up.
+// is always errDNS. With it comes the arrival to store once the caller stops trying.
 func (c *Channel) read(ctx context.Context, raw []byte, arrived time.Time) (relay.Arrival, error) {
 	m := wake.Message{Agent: c.agent, Source: wake.User, Trust: wake.Public, Channel: wake.Address(Kind + ":" + c.address)}
 	header, name, address, err := author(raw)
@@ -29,10 +27,10 @@ func (c *Channel) read(ctx context.Context, raw []byte, arrived time.Time) (rela
 		return dropped(m, raw, err), nil
 	}
 	m.Channel, m.Sender = wake.Address(Kind+":"+address), name
-	if err := c.screen(header, address); err != nil {
+	if err := c.checkSender(header, address); err != nil {
 		return dropped(m, raw, err), nil
 	}
-	covered, err := c.believe(ctx, raw, header, domainOf(address), arrived)
+	covered, err := c.authenticate(ctx, raw, header, domainOf(address), arrived)
 	if errors.Is(err, errDNS) {
 		return dropped(m, raw, fmt.Errorf("the sender's signature could not be checked: %w", err)), err
 	} else if err != nil {
@@ -44,9 +42,9 @@ func (c *Channel) read(ctx context.Context, raw []byte, arrived time.Time) (rela
 			header.Set(name, signed.Get(name)) // in place of any that was added above it
 		}
 	}
-	m.SenderID, m.Thread, m.Key = address, threadOf(header).String(), key(signed, body)
-	if err = c.checkMeant(signed, arrived); err == nil {
-		err = settleForm(&header.Header, covered, body)
+	m.SenderID, m.Thread, m.Key = address, threadOf(header).String(), messageKey(signed, body)
+	if err = c.checkAddressed(signed, arrived); err == nil {
+		err = checkForm(&header.Header, covered, body)
 	}
 	if err != nil {
 		return passedOn(m, header, raw, err), nil
@@ -54,18 +52,18 @@ func (c *Channel) read(ctx context.Context, raw []byte, arrived time.Time) (rela
 	parts, err := readContent(header, raw)
 	if err == nil {
 		parts.takeFiles()
-		m.Body, m.Enclosed, err = wording(header, parts, signed.Has("Subject"))
+		m.Body, m.Enclosed, err = splitRequest(header, parts, signed.Has("Subject"))
 	}
 	if err != nil {
 		return unreadable(m, raw, err), nil
 	}
 	m.Trust = c.people[address]
-	written, _ := signed.Date() // checkMeant has read it
+	written, _ := signed.Date() // checkAddressed has read it
 	return relay.Arrival{Message: m, Files: parts.files, Written: written}, nil
 }
 
-// wording returns what the sender asks, and all that came with it.
-func wording(h gomail.Header, body content, subjectSigned bool) (own, rest string, err error) {
+// splitRequest returns what the sender asks, and all that came with it.
+func splitRequest(h gomail.Header, body content, subjectSigned bool) (own, rest string, err error) {
 	own, quoted := splitQuotes(body.text)
 	topic := subject(h)
 	// The subject of a reply or a forward may be somebody else's words.
@@ -97,7 +95,7 @@ func passedOn(m wake.Message, h gomail.Header, raw []byte, why error) relay.Arri
 	if err != nil {
 		return dropped(m, raw, err)
 	}
-	own, rest, err := wording(h, body, false)
+	own, rest, err := splitRequest(h, body, false)
 	if err != nil {
 		return dropped(m, raw, err)
 	}
@@ -129,9 +127,9 @@ func dropped(m wake.Message, raw []byte, why error) relay.Arrival {
 
 func malformed(err error) error { return fmt.Errorf("the mail is malformed: %w", err) }
 
-// key is the same for every copy of a mail, whichever way each one came. It is made
+// messageKey is the same for every copy of a mail, whichever way each one came. It is made
 // only of what is signed, so whoever sends a copy cannot choose another.
-func key(signed gomail.Header, body []byte) string {
+func messageKey(signed gomail.Header, body []byte) string {
 	if id := signed.Get("Message-Id"); id != "" {
 		return digest([]byte(id + "\n" + signed.Get("Date")))
 	}
@@ -140,56 +138,6 @@ func key(signed gomail.Header, body []byte) string {
 		text = append(text, word...)
 	}
 	return digest(text)
-}
-
-// author returns a mail's header and its one sender. With several, another may
-// have been vouched for than the one that is read here.
-func author(raw []byte) (h gomail.Header, name, address string, err error) {
-	entity, err := message.ReadWithOptions(bytes.NewReader(raw), &message.ReadOptions{MaxHeaderBytes: maxHeader})
-	if entity == nil {
-		return h, "", "", malformed(err)
-	}
-	h.Header = entity.Header
-	from := addresses(h, "From")
-	if len(from) != 1 || len(h.Values("From")) != 1 || !isToken(from[0].Address) {
-		return h, "", "", fmt.Errorf("the mail needs one From header with one ASCII address, and has %.200q", strings.Join(h.Values("From"), ", "))
-	}
-	address = strings.ToLower(from[0].Address)
-	return h, cmp.Or(oneLine(from[0].Name, 200), address), address, nil
-}
-
-// screen returns why a mail from address must start no turn, whoever sent it.
-func (c *Channel) screen(h gomail.Header, address string) error {
-	if slices.Contains(c.own, address) {
-		return errors.New("the mail is from the agent's own address")
-	}
-	if what := automatic(h, address); what != "" {
-		return fmt.Errorf("the mail is %s, which is never answered", what)
-	}
-	if c.people[address] == "" {
-		return fmt.Errorf("%s is not listed under operators or participants", address)
-	}
-	return nil
-}
-
-// automatic says what kind of mail this is if no person sent it (RFC 3834).
-func automatic(h gomail.Header, address string) string {
-	word := func(key string) string {
-		value := strings.ToLower(h.Get(key))
-		return strings.TrimSpace(value[:strings.IndexAny(value+";", ";(")])
-	}
-	switch {
-	case word("Return-Path") == "<>", word("Content-Type") == "multipart/report", strings.HasPrefix(address, "mailer-daemon@"):
-		return "a bounce or a receipt"
-	case slices.ContainsFunc([]string{"List-Id", "List-Post", "List-Unsubscribe"}, h.Has),
-		slices.Contains([]string{"list", "bulk", "junk"}, word("Precedence")):
-		return "from a list or sent in bulk"
-	case cmp.Or(word("Auto-Submitted"), "no") != "no", word("Precedence") == "auto_reply",
-		word("X-Auto-Response-Suppress") == "all", // people's mail can name some kinds, such as OOF
-		slices.ContainsFunc([]string{"X-Autoreply", "X-Autorespond", "X-MS-Exchange-Inbox-Rules-Loop", "X-MS-Exchange-Generated-Message-Source"}, h.Has):
-		return "automatic, such as an out-of-office reply"
-	}
-	return ""
 }
 
 // enclosed labels all that came with the sender's own words.

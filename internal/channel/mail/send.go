@@ -57,7 +57,7 @@ func (c *Channel) send(ctx context.Context, d wake.Delivery, files []wake.File) 
 	to, failure := strings.ToLower(d.To.Name()), &wake.DeliveryError{}
 	failure.Err = c.submit(ctx, timeout, func(client *smtp.Client) error {
 		if limit, _ := client.MaxMessageSize(); limit > 0 {
-			d.Text, files = fit(d.Text, files, int64(limit))
+			d.Text, files = fitFiles(d.Text, files, int64(limit))
 		}
 		var writing sync.WaitGroup
 		defer writing.Wait()
@@ -76,8 +76,8 @@ func (c *Channel) send(ctx context.Context, d wake.Delivery, files []wake.File) 
 	return failure
 }
 
-// fit leaves out the files for which a mail of at most limit bytes has no room, and says so in its text.
-func fit(text string, files []wake.File, limit int64) (_ string, kept []wake.File) {
+// fitFiles leaves out the files for which a mail of at most limit bytes has no room, and says so in its text.
+func fitFiles(text string, files []wake.File, limit int64) (_ string, kept []wake.File) {
 	const headers = 16 << 10
 	room := limit - headers - 4*int64(len(text)) // it is sent twice, and encoded
 	var leftOut []string
@@ -91,7 +91,7 @@ func fit(text string, files []wake.File, limit int64) (_ string, kept []wake.Fil
 	return answer.LeftOut(text, "the mail server takes no mail of more than "+words.Size(limit), leftOut...), kept
 }
 
-// isQuota knows a limit that is lifted in time, which providers report as if it were
+// isQuota recognizes a limit that is lifted in time, which providers report as if it were
 // final: Gmail's day of mail, a full mailbox, and Microsoft's, which only its text names.
 func isQuota(reply *smtp.SMTPError) bool {
 	return reply.Code/100 == 5 &&

@@ -1,8 +1,6 @@
 package mail
 
 import (
-	"fmt"
-	netmail "net/mail"
 	"strings"
 
 	"github.com/rouse/rouse/internal/channel"
@@ -44,14 +42,14 @@ var (
 )
 
 func draftConfig(agent string, ask channel.Ask) (channel.Draft, error) {
-	address, err := ask(channel.Question{Flag: addressFlag, Text: "The address of the agent's account", Parse: parseTypedAddress})
+	address, err := ask(channel.Question{Flag: addressFlag, Text: "The address of the agent's account", Parse: parseAddress})
 	if err != nil {
 		return channel.Draft{}, err
 	}
 	known := knownServers[domainOf(address)]
 	answers := map[string]string{}
 	for _, q := range []channel.Question{
-		{Flag: channel.OperatorFlag, Text: "Your own address", Parse: parseTypedAddress},
+		{Flag: channel.OperatorFlag, Text: "Your own address", Parse: parseAddress},
 		{Flag: imapFlag, Text: "The account's IMAP server, or none to only send", Fallback: known.IMAP, Parse: parseTypedIMAP},
 		{Flag: smtpFlag, Text: "The account's SMTP server", Fallback: known.SMTP, Parse: withPort("465")},
 		{Flag: authServerFlag, Optional: true},
@@ -78,15 +76,6 @@ func draftConfig(agent string, ask channel.Ask) (channel.Draft, error) {
 	}
 	d.YAML = append(d.YAML, "operators: ["+file.Quote(operator)+"]  # those who may instruct the agent")
 	return d, nil
-}
-
-// parseTypedAddress reads an answer. The stricter rules of the config are applied when the file is checked.
-func parseTypedAddress(text string) (string, error) {
-	a, err := netmail.ParseAddress(text)
-	if err != nil {
-		return "", fmt.Errorf("%.100q is not a mail address; write one such as me@example.com", text)
-	}
-	return strings.ToLower(a.Address), nil
 }
 
 func parseTypedIMAP(server string) (string, error) {

@@ -96,7 +96,7 @@ func (xoauth2Client) Next(challenge []byte) ([]byte, error) {
 	return nil, fmt.Errorf("the token was refused: %s", challenge)
 }
 
-// refused words a failure to sign in, and hides the secret in each form in which a server could echo it.
+// refused explains a failure to sign in, and hides the secret in each form in which a server could echo it.
 func (c credential) refused(err error) error {
 	encoded := func(data []byte) secret.Text { return secret.New(base64.StdEncoding.EncodeToString(data)) }
 	var forms []secret.Text

@@ -40,7 +40,7 @@ func microsoftVouches(h gomail.Header, domain string) error {
 	}
 	// DMARC alone is too little: it also passes by SPF, for servers that many customers share.
 	clauses, ok := splitResults(h.Get("Authentication-Results"))
-	signed := slices.ContainsFunc(clauses, func(words []string) bool { return words[0] == "dkim=pass" && inLine(passedFor(words), domain) })
+	signed := slices.ContainsFunc(clauses, func(words []string) bool { return words[0] == "dkim=pass" && sameLineage(passedFor(words), domain) })
 	// Only the last verdict counts: the clauses before it repeat words that the sender chose.
 	for _, words := range slices.Backward(clauses) {
 		if verdict, found := strings.CutPrefix(words[0], "dmarc="); found {
@@ -71,7 +71,7 @@ func serverVouches(header, authServer, domain string) error {
 	// shows here as DMARC failing beside a signature that passes.
 	strict := slices.ContainsFunc(clauses[1:], func(words []string) bool { return words[0] == "dmarc=fail" })
 	for _, words := range clauses[1:] {
-		if signer := passedFor(words); signer == domain || !strict && inLine(signer, domain) {
+		if signer := passedFor(words); signer == domain || !strict && sameLineage(signer, domain) {
 			return nil
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 )
 
-// wordJoiner is invisible, and is neither a space nor punctuation to a reader of Markdown.
-const wordJoiner = "\u2060"
+// WordJoiner is invisible. Between two signs it keeps them from being read as one mark, or as a mention.
+const WordJoiner = "\u2060"
 
 var (
 	// otherMarkup matches what starts a tag, an entity or an escape in CommonMark, or a spoiler in Discord.
@@ -43,7 +43,7 @@ func WithoutImages(answer string) string {
 		if !hasDefinitions {
 			end = max(strings.LastIndex(paragraph, "]("), 0)
 		}
-		b.WriteString(strings.ReplaceAll(paragraph[:end], "![", "!"+wordJoiner+"[") + paragraph[end:])
+		b.WriteString(strings.ReplaceAll(paragraph[:end], "![", "!"+WordJoiner+"[") + paragraph[end:])
 	}
 	return b.String()
 }
@@ -134,9 +134,9 @@ func padMarks(s *scanner) (edits []edit) {
 		before, next := s.before(t.from), first(s.text[t.to:])
 		switch {
 		case t.starts != noEmphasis && alphanumeric(before) && isSign(next) && next != '*':
-			edits = append(edits, edit{at: t.to, insert: wordJoiner})
+			edits = append(edits, edit{at: t.to, insert: WordJoiner})
 		case t.ends != noEmphasis && isSign(before) && before != '*' && alphanumeric(next):
-			edits = append(edits, edit{at: t.from, insert: wordJoiner})
+			edits = append(edits, edit{at: t.from, insert: WordJoiner})
 		}
 	}
 	return edits

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rouse/rouse/internal/channel/markdown"
+	"github.com/rouse/rouse/internal/text/words"
 )
 
 // The most bytes that JSON takes around what it holds.
@@ -68,7 +69,7 @@ func (p *packer) flush() {
 // write adds a span. What does not fit goes on in the next block, after a line or a word if there is one.
 func (p *packer) write(section string, s markdown.Span) {
 	for rest := s.Text; rest != ""; p.flush() {
-		fitting := rest[:fits(rest, blockRoom-p.used-sectionFrame-frame(s.Style))]
+		fitting := words.PrefixBy(rest, blockRoom-p.used-sectionFrame-frame(s.Style), runeSize)
 		if fitting == rest {
 			p.add(section, rest, s.Style)
 			return
@@ -137,16 +138,6 @@ func textSize(text string) (size int) {
 		size += runeSize(r)
 	}
 	return size
-}
-
-// fits returns how many bytes of text take at most room in JSON.
-func fits(text string, room int) int {
-	for i, r := range text {
-		if room -= runeSize(r); room < 0 {
-			return i
-		}
-	}
-	return len(text)
 }
 
 // runeSize is the most that r takes in JSON.

@@ -80,7 +80,7 @@ var (
 // Escape disarms <!channel> and <@U123> in a message's text field. Services that copy
 // Slack's format also act on a bare @channel or @all, so that gets an invisible word joiner.
 func Escape(text string) string {
-	return broadcast.ReplaceAllString(entities.Replace(text), "@\u2060$1")
+	return broadcast.ReplaceAllString(entities.Replace(text), "@"+markdown.WordJoiner+"$1")
 }
 
 // A paragraph is what is kept in one block if it fits.

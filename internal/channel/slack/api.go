@@ -11,16 +11,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/wake"
 )
 
-const (
-	callTimeout     = 30 * time.Second
-	courtesyTimeout = 5 * time.Second // of a call that nothing depends on
-)
+const callTimeout = 30 * time.Second
 
 // A bot is one account's app.
 type bot struct {
@@ -43,7 +41,7 @@ func newBot(cfg chat.Config) *bot {
 	return b
 }
 
-// params are the arguments of a method. An empty one is left out, but for a status, which it clears.
+// params are the arguments of a method. An empty one is left out, except "status", where it clears the status.
 type params map[string]string
 
 // call calls a method of the Web API as the bot, and decodes the answer unless result is nil.
@@ -52,19 +50,19 @@ func (b *bot) call(ctx context.Context, method string, p params, result any) err
 	return err
 }
 
-// callPatiently is [bot.call], and waits out rate limits.
-func (b *bot) callPatiently(ctx context.Context, method string, p params, result any) error {
+// callAndWait is like [bot.call], but waits out rate limits.
+func (b *bot) callAndWait(ctx context.Context, method string, p params, result any) error {
 	for {
 		err := b.call(ctx, method, p, result)
-		if said, _ := errors.AsType[*wake.DeliveryError](err); said == nil || said.RetryAfter == 0 || !when.Sleep(ctx, said.RetryAfter) {
+		if wait := channel.Verdict(err).RetryAfter; wait == 0 || !when.Sleep(ctx, wait) {
 			return err
 		}
 	}
 }
 
-// callAsCourtesy calls a method whose failure changes nothing. It does so even after ctx has ended.
-func (b *bot) callAsCourtesy(ctx context.Context, method string, p params) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), courtesyTimeout)
+// tryCall calls a method whose failure changes nothing. It does so even after ctx has ended.
+func (b *bot) tryCall(ctx context.Context, method string, p params) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chat.CourtesyTimeout)
 	defer cancel()
 	_ = b.call(ctx, method, p, nil)
 }
@@ -94,7 +92,7 @@ func (b *bot) callAs(ctx context.Context, token secret.Text, method string, p pa
 	case err != nil:
 		return nil, err
 	case resp.Status == http.StatusTooManyRequests:
-		wait := max(chat.Seconds(resp.Header.Get("Retry-After")), time.Second)
+		wait := max(channel.RetryAfter(resp.Header.Get("Retry-After")), time.Second)
 		return nil, &wake.DeliveryError{Err: fmt.Errorf("%s has met Slack's rate limit", method), RetryAfter: wait}
 	case json.Unmarshal(resp.Body, &s) != nil || !s.OK && s.Code == "":
 		return nil, fmt.Errorf("HTTP %d came from something other than Slack's API; if it lasts, check apiUrl and any proxy", resp.Status)
@@ -150,7 +148,7 @@ func (b *bot) refused(method string, s status) error {
 	return err
 }
 
-// conversation returns Slack's id of a chat. A direct chat has another than its user.
+// conversation returns Slack's id of a chat. rouse names a direct chat by its user, so that one is looked up.
 func (b *bot) conversation(ctx context.Context, chatID string) (string, error) {
 	if parseID(chatID, "CG") != "" {
 		return chatID, nil

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rouse/rouse/internal/channel/chat"
 )
 
 // content is a message, with the sender's own words apart from all that somebody else may have written.
@@ -14,7 +16,7 @@ type content struct {
 	me       identity
 	own      strings.Builder
 	mentions bool // the own words mention the bot
-	enclosed []string
+	enclosed chat.Enclosed
 	files    []sharedFile
 }
 
@@ -27,23 +29,17 @@ func (c *content) ownWords() string {
 	return text
 }
 
-func (c *content) enclose(label, text string) {
-	if text = strings.TrimSpace(text); text != "" {
-		c.enclosed = append(c.enclosed, label+":\n"+text)
-	}
-}
-
 func (c *content) attach(files []sharedFile) {
 	for _, f := range files {
 		if f.External {
-			c.enclose(notOpened, joinLines(f.Name, f.URL))
+			c.enclosed.Name(f.Name + " " + f.URL)
 		} else {
 			c.files = append(c.files, f)
 		}
 	}
 }
 
-// user returns a mention as text. It gives the id, since a name is for its bearer to choose.
+// user returns a mention as text. It gives the id, since anybody can choose any name.
 func (c *content) user(id string, own bool) string {
 	if id != c.me.User {
 		return "@" + id
@@ -55,7 +51,7 @@ func (c *content) user(id string, own bool) string {
 // link returns what a link shows, and encloses a target that this hides.
 func (c *content) link(target, label string) string {
 	if label != "" && !slices.Contains([]string{label, "http://" + label, "mailto:" + label, "tel:" + label}, target) {
-		c.enclose("Link", target)
+		c.enclosed.Add("Link", target)
 	}
 	return cmp.Or(label, target)
 }
@@ -99,7 +95,7 @@ func (n node) text() string {
 func (c *content) readRich(block node) {
 	for _, section := range block.Elements {
 		if section.Type == "rich_text_quote" || section.Border > 0 {
-			c.enclose("Quoted", c.section(section, false))
+			c.enclosed.Add("Quoted", strings.TrimSpace(c.section(section, false)))
 		} else {
 			c.own.WriteString(strings.TrimSuffix(c.section(section, true), "\n") + "\n")
 		}
@@ -142,7 +138,7 @@ func (c *content) inline(n node, own bool) string {
 	case "text", "date":
 		return styled(n)
 	default: // such as the chip for a pasted link, which shows a title that somebody else chose
-		c.enclose("Attached", cmp.Or(n.text(), n.Fallback))
+		c.enclosed.Add("Attached", cmp.Or(n.text(), n.Fallback))
 		return n.URL
 	}
 }
@@ -189,7 +185,7 @@ func (c *content) dataOf(nodes ...node) string {
 			lines = append(lines, strings.Join(cells, " | "))
 		}
 	}
-	return joinLines(lines...)
+	return strings.TrimSpace(chat.Lines(lines...))
 }
 
 // readMarkup reads a text in Slack's own markup, where ">" quotes a line and ">>>" all that follows.
@@ -205,7 +201,7 @@ func (c *content) readMarkup(text string) {
 		c.own.WriteString(c.unescape(line, true))
 		inCode = inCode != (strings.Count(line, "```")%2 == 1)
 	}
-	c.enclose("Quoted", quoted.String())
+	c.enclosed.Add("Quoted", strings.TrimSpace(quoted.String()))
 }
 
 var (

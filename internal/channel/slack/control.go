@@ -30,10 +30,10 @@ func slashCommand(payload json.RawMessage) chat.Incoming {
 	return in
 }
 
-// hurry takes a message that is held up in its chat's queue. If it is a typed stop, it is obeyed now: a thread has no slash commands.
-func (l *listener) hurry(m message) {
+// overtake obeys a typed stop that is held up in its chat's queue, since a thread has no slash commands.
+func (l *listener) overtake(m message) {
 	in := l.incoming(m.chatID(), m)
-	if m.isNews(l.me) && strings.HasPrefix(strings.ToLower(in.Text), commandPrefix+"stop") {
+	if m.isFromOthers(l.me) && strings.HasPrefix(strings.ToLower(in.Text), commandPrefix+"stop") {
 		_ = l.controls.add(func(ctx context.Context) error { // failing that, it is obeyed in its turn
 			_, err := l.session.Overtake(ctx, in)
 			return err
@@ -73,11 +73,11 @@ func (l *listener) press(ctx context.Context, payload json.RawMessage) error {
 		return err
 	}
 	if refused != "" {
-		l.callAsCourtesy(ctx, "chat.postEphemeral", params{"channel": i.Channel.ID, "thread_ts": place.Thread, "user": i.User.ID, "text": refused})
+		l.tryCall(ctx, "chat.postEphemeral", params{"channel": i.Channel.ID, "thread_ts": place.Thread, "user": i.User.ID, "text": refused})
 		return nil
 	}
 	// The text has no address in it, since an update cannot be told to make no preview.
 	blocks := slices.DeleteFunc(i.Message.Blocks, func(block object) bool { return block["type"] == "actions" })
-	l.callAsCourtesy(ctx, "chat.update", params{"channel": i.Channel.ID, "ts": i.Message.TS, "text": "This request has been answered.", "blocks": encode(blocks)})
+	l.tryCall(ctx, "chat.update", params{"channel": i.Channel.ID, "ts": i.Message.TS, "text": "This request has been answered.", "blocks": encode(blocks)})
 	return nil
 }

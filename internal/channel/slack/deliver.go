@@ -74,7 +74,7 @@ func (b *bot) findPost(ctx context.Context, conversation string, p chat.Post) (i
 		}
 		return id == ""
 	})
-	if chat.Lasts(err) { // the bot may write where it may not read, and a repeat is better than no answer
+	if chat.IsPermanent(err) { // the bot may write where it may not read, and a repeat is better than no answer
 		return "", nil
 	}
 	return id, err
@@ -134,14 +134,14 @@ func (b *bot) Typing(ctx context.Context, in chat.Place) (time.Duration, error) 
 	if in.Thread != "" {
 		const method = "assistant.threads.setStatus"
 		for working := true; working; working = when.Sleep(ctx, statusEvery) {
-			b.callAsCourtesy(ctx, method, params{"channel_id": conversation, "thread_ts": in.Thread, "status": "is working…"})
+			b.tryCall(ctx, method, params{"channel_id": conversation, "thread_ts": in.Thread, "status": "is working…"})
 		}
-		b.callAsCourtesy(ctx, method, params{"channel_id": conversation, "thread_ts": in.Thread, "status": ""})
+		b.tryCall(ctx, method, params{"channel_id": conversation, "thread_ts": in.Thread, "status": ""})
 	} else if ts, heard := b.latest.Load(in.Chat); heard {
 		reaction := params{"channel": conversation, "timestamp": ts.(string), "name": "eyes"}
-		b.callAsCourtesy(ctx, "reactions.add", reaction)
+		b.tryCall(ctx, "reactions.add", reaction)
 		<-ctx.Done()
-		b.callAsCourtesy(ctx, "reactions.remove", reaction)
+		b.tryCall(ctx, "reactions.remove", reaction)
 	}
 	return 0, nil
 }

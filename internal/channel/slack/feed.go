@@ -81,7 +81,7 @@ func (f *feed) fetchName(ctx context.Context, id string) (string, error) {
 		} `json:"user"`
 	}
 	err := f.call(ctx, "users.info", params{"user": id}, &found)
-	if chat.Lasts(err) { // so that it is not asked again
+	if chat.IsPermanent(err) { // so that it is not asked again
 		return "", nil
 	}
 	return cmp.Or(found.User.Name, found.User.Handle), err
@@ -96,8 +96,8 @@ type root struct {
 // fetchRoot returns the root of a reply's thread. If Slack will not give it, the reply still tells whose it is.
 func (f *feed) fetchRoot(ctx context.Context, reply message) (r root, err error) {
 	var found page
-	err = f.callPatiently(ctx, "conversations.replies", params{"channel": reply.Channel, "ts": reply.ThreadTS, "limit": "1"}, &found)
-	if err != nil && !chat.Lasts(err) {
+	err = f.callAndWait(ctx, "conversations.replies", params{"channel": reply.Channel, "ts": reply.ThreadTS, "limit": "1"}, &found)
+	if err != nil && !chat.IsPermanent(err) {
 		return r, err
 	}
 	first := message{User: reply.ParentUser}

@@ -79,8 +79,8 @@ func (b *bot) download(ctx context.Context, f sharedFile) (io.ReadCloser, error)
 	}
 	request := chat.Request{URL: f.URL, Header: http.Header{"Authorization": {"Bearer " + b.botToken.Reveal()}}}
 	content, contentType, err := b.downloader.Download(ctx, request, http.StatusForbidden, http.StatusGone)
-	if err != nil && !chat.Lasts(err) { // the status does not tell a deleted file from one that is not ready
-		if gone := b.call(ctx, "files.info", params{"file": f.ID}, nil); chat.Lasts(gone) {
+	if err != nil && !chat.IsPermanent(err) { // the status does not tell a deleted file from one that is not ready
+		if gone := b.call(ctx, "files.info", params{"file": f.ID}, nil); chat.IsPermanent(gone) {
 			return nil, gone
 		}
 	}

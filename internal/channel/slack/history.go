@@ -33,7 +33,7 @@ type page struct {
 // afterGap tells that no other socket was open until then.
 func (f *feed) catchUp(ctx context.Context, opened string, afterGap bool) error {
 	missed, stoppedAt, err := f.missed(ctx, f.cursor, "", lookBack)
-	if chat.Lasts(err) { // such as a channel that is gone, which must not keep the others from being heard
+	if chat.IsPermanent(err) { // such as a channel that is gone, which must not keep the others from being heard
 		err, opened = f.recordLoss(ctx, f.cursor, err), f.cursor
 	}
 	if err == nil && afterGap && stoppedAt != "" {
@@ -72,7 +72,7 @@ func (f *feed) searchOldThreads(ctx context.Context, before string) error {
 	}
 	f.group.Go(func() error {
 		replies, _, err := f.missed(ctx, since, before, math.MaxInt)
-		for err != nil && !chat.Lasts(err) {
+		for err != nil && !chat.IsPermanent(err) {
 			if !when.Sleep(ctx, searchAgainAfter) {
 				return nil
 			}
@@ -101,7 +101,7 @@ func (f *feed) missed(ctx context.Context, since, before string, maxOlder int) (
 		return nil, "", err
 	}
 	collect := func(m message) bool {
-		if m.TS > since && m.isNews(f.me) {
+		if m.TS > since && m.isFromOthers(f.me) {
 			m.Channel = conversation
 			missed = append(missed, m)
 		}
@@ -109,7 +109,7 @@ func (f *feed) missed(ctx context.Context, since, before string, maxOlder int) (
 	}
 	var threads []string
 	older := 0
-	err = walk(ctx, f.callPatiently, "conversations.history", params{"channel": conversation, "latest": before}, func(m message) bool {
+	err = walk(ctx, f.callAndWait, "conversations.history", params{"channel": conversation, "latest": before}, func(m message) bool {
 		if m.LatestReply > since {
 			threads = append(threads, m.TS)
 		}
@@ -122,7 +122,7 @@ func (f *feed) missed(ctx context.Context, since, before string, maxOlder int) (
 		return collect(m) && stoppedAt == ""
 	})
 	for i := 0; i < len(threads) && err == nil; i++ {
-		err = walk(ctx, f.callPatiently, "conversations.replies", params{"channel": conversation, "ts": threads[i], "oldest": since}, collect)
+		err = walk(ctx, f.callAndWait, "conversations.replies", params{"channel": conversation, "ts": threads[i], "oldest": since}, collect)
 		if errorCode(err) == "thread_not_found" { // it has just been deleted
 			err = nil
 		}

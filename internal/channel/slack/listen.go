@@ -147,7 +147,7 @@ func (l *listener) dispatch(ctx context.Context, s *socket, e envelope) error {
 	}
 	late := time.AfterFunc(l.ackWithin, func() {
 		acknowledge()
-		l.hurry(e.message())
+		l.overtake(e.message())
 	})
 	err := q.add(func(ctx context.Context) error {
 		defer late.Stop()
@@ -173,7 +173,7 @@ func (l *listener) route(e envelope) (q queue, store work, reply string) {
 		return l.controls, func(ctx context.Context) error { return l.press(ctx, e.Payload) }, ""
 	}
 	m := e.message()
-	if !m.isNews(l.me) {
+	if !m.isFromOthers(l.me) {
 		return nil, nil, ""
 	}
 	in := m.chatID()

@@ -24,22 +24,20 @@ import (
 // A world is a channel that listens once, and its inbox. A message with the text "slow" is stored when slow is closed.
 type world struct {
 	*testing.T
+	*chattest.Inbox
 	service *chat.Service
 	api     *slackapi.Server
 	channel *chat.Channel
 	stop    func()
 	ended   chan error
 	slow    chan struct{}
-
-	stored        chan relay.Arrival
-	seen, cursors sync.Map
 }
 
 func listen(t *testing.T) *world { return listenAs(t, slack.Service) }
 
 func listenAs(t *testing.T, service *chat.Service) *world {
 	t.Parallel()
-	w := &world{T: t, service: service, api: slackapi.Start(t), slow: make(chan struct{}), stored: make(chan relay.Arrival, 100)}
+	w := &world{T: t, service: service, api: slackapi.Start(t), slow: make(chan struct{}), Inbox: chattest.NewInbox()}
 	w.start()
 	return w
 }
@@ -69,22 +67,13 @@ func (w *world) Receive(ctx context.Context, a relay.Arrival) error {
 			return ctx.Err()
 		}
 	}
-	if _, repeat := w.seen.LoadOrStore(string(a.Message.Channel)+a.Message.Key, true); !repeat && a.Message.Agent != "" {
-		w.stored <- a
-	}
-	w.cursors.Store(a.Source, a.Cursor)
-	return nil
-}
-
-func (w *world) Cursor(_ context.Context, source string) (string, error) {
-	cursor, _ := w.cursors.LoadOrStore(source, "")
-	return cursor.(string), nil
+	return w.Inbox.Receive(ctx, a)
 }
 
 func (w *world) next() (a relay.Arrival) {
 	w.Helper()
 	select {
-	case a = <-w.stored:
+	case a = <-w.Stored:
 	case err := <-w.ended:
 		w.Fatalf("it has stopped listening: %v", err)
 	case <-time.After(time.Minute):
@@ -137,7 +126,7 @@ func TestOnlyTheSendersOwnWordsAreTheBody(t *testing.T) {
 			`"attachments": [{"blocks": [{"type": "table", "rows": [[{"type": "raw_text", "text": "a"}, {"type": "rich_text", "elements": [` + section("section", text("1")) + `]}]]}]}]`,
 			"", "Attached:\na | 1",
 		},
-		{`"files": [{"name": "Plan", "is_external": true, "url_private": "https://example.com/d"}]`, "", "Attached, and not opened:\nPlan\nhttps://example.com/d"},
+		{`"files": [{"name": "Plan", "is_external": true, "url_private": "https://example.com/d"}]`, "", "Attached, and not opened: Plan https://example.com/d"},
 		{`"text": "odd", "files": 5, "blocks": [{"type": "section", "text": {"text": "new"}, "border": "x"}]`, "odd", "Attached:\nnew"},
 	} {
 		a := w.hear(tt.fields)
@@ -206,7 +195,7 @@ func TestOnlyAFileThatSlackStillHasIsWaitedFor(t *testing.T) {
 	_, deleted := files[0].Open(t.Context())
 	_, notReady := files[1].Open(t.Context())
 	expect.Error(t, notReady, "HTTP 404")
-	expect.Equal(t, "which failure lasts", []bool{chat.Lasts(deleted), chat.Lasts(notReady)}, []bool{true, false})
+	expect.Equal(t, "which failure lasts", []bool{chat.IsPermanent(deleted), chat.IsPermanent(notReady)}, []bool{true, false})
 }
 
 func TestAReplyNamesThePostOrFileThatItsThreadBeganWith(t *testing.T) {

@@ -17,7 +17,6 @@ const (
 	// nearlyFull is the length in characters from which a message is likely the first part of a paste. Slack cuts one at about 4,000.
 	nearlyFull = 3000
 	maxQuoted  = 16 << 10
-	notOpened  = "Attached, and not opened"
 )
 
 // A position is where in its conversation a message is.
@@ -81,12 +80,12 @@ type attachment struct {
 	Files  []sharedFile `json:"files"`
 }
 
-// spoken are the subtypes of what somebody has written. The others are edits, deletions, joins and the like.
-var spoken = []string{"", "file_share", "thread_broadcast", "me_message", "bot_message"}
+// writtenSubtypes are those of messages that somebody has written. The others are edits, deletions, joins and the like.
+var writtenSubtypes = []string{"", "file_share", "thread_broadcast", "me_message", "bot_message"}
 
-// isNews reports whether somebody other than the bot has written a new message.
-func (m *message) isNews(me identity) bool {
-	return m.Type == "message" && slices.Contains(spoken, m.Subtype) && timestamp.MatchString(m.TS) && m.sender().ID != "" && !m.isBy(me)
+// isFromOthers reports whether somebody other than the bot has written a new message.
+func (m *message) isFromOthers(me identity) bool {
+	return m.Type == "message" && slices.Contains(writtenSubtypes, m.Subtype) && timestamp.MatchString(m.TS) && m.sender().ID != "" && !m.isBy(me)
 }
 
 func (m *message) isBy(me identity) bool { return m.User == me.User || m.Bot != "" && m.Bot == me.Bot }
@@ -108,7 +107,7 @@ func (l *listener) incoming(chatID string, m message) chat.Incoming {
 	micros, _ := strconv.ParseInt(strings.Replace(m.TS, ".", "", 1), 10, 64)
 	in := chat.Incoming{
 		Key: m.TS, Place: chat.Place{Chat: chatID, Thread: m.thread()}, Direct: isDirect(m.Channel), Sender: m.sender(), Written: time.UnixMicro(micros),
-		Text: c.ownWords(), Enclosed: strings.Join(c.enclosed, "\n\n"), Mentions: c.mentions, More: utf8.RuneCountInString(m.Text) >= nearlyFull,
+		Text: c.ownWords(), Enclosed: c.enclosed.String(), Mentions: c.mentions, More: utf8.RuneCountInString(m.Text) >= nearlyFull,
 	}
 	for _, f := range c.files {
 		in.Files = append(in.Files, l.file(f))
@@ -125,7 +124,7 @@ func (m *message) read(me identity) *content {
 			rich = true
 			c.readRich(block)
 		} else {
-			c.enclose("Attached", c.dataOf(block))
+			c.enclosed.Add("Attached", c.dataOf(block))
 		}
 	}
 	if !rich {
@@ -142,7 +141,7 @@ func (m *message) read(me identity) *content {
 			label = "Forwarded from " + cmp.Or(a.Author, "somebody")
 			c.attach(a.Files)
 		}
-		c.enclose(label, cmp.Or(joinLines(c.unescape(joinLines(texts...), false), c.dataOf(a.Blocks...)), c.unescape(a.Fallback, false)))
+		c.enclosed.Add(label, cmp.Or(chat.Lines(c.unescape(chat.Lines(texts...), false), c.dataOf(a.Blocks...)), c.unescape(a.Fallback, false)))
 	}
 	return c
 }
@@ -151,21 +150,10 @@ func (m *message) read(me identity) *content {
 func (m *message) asQuoted(me identity) string {
 	c := m.read(me)
 	for _, f := range c.files {
-		c.enclose(notOpened, f.Name)
+		c.enclosed.Name(f.Name)
 	}
-	if text := joinLines(c.own.String(), joinLines(c.enclosed...)); text != "" {
+	if text := chat.Lines(strings.TrimSpace(c.own.String()), c.enclosed.String()); text != "" {
 		return "In a thread that " + m.sender().Name + " began with:\n" + words.Shorten(text, maxQuoted)
 	}
 	return ""
-}
-
-// joinLines joins those texts that are not blank.
-func joinLines(texts ...string) string {
-	var lines []string
-	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" {
-			lines = append(lines, text)
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/config/file"
 )
@@ -20,15 +19,18 @@ const Kind = "slack"
 // Service is Slack.
 var Service = &chat.Service{
 	Kind: Kind, Title: "Slack",
-	Setup: channel.Setup{
-		Offers:   []channel.Offer{{Name: "slack-bot", About: "through a Slack app of your own, which you can answer", Draft: draftConfig}},
-		Operator: "your Slack member id",
+	Setup: chat.Setup{
+		Offer: "slack-bot", About: "through a Slack app of your own, which you can answer", UserID: "Slack member id",
+		Note: "Create the Slack app at https://api.slack.com/apps, from the manifest in rouse's docs/channels/chats.md.",
 	},
 	APIURL: "https://slack.com/api",
-	Tokens: []chat.Token{
-		{Key: "appTokenEnv", Synonyms: []string{"appToken"}, Holds: holdsAppToken, Valid: regexp.MustCompile(`^xapp-[\w-]+$`).MatchString},
-		{Key: "botTokenEnv", Synonyms: []string{"botToken", "tokenEnv", "token"}, Holds: holdsBotToken, Valid: regexp.MustCompile(`^xoxb-[\w-]+$`).MatchString},
-	},
+	Tokens: []chat.Token{{
+		Key: "appTokenEnv", Synonyms: []string{"appToken"}, Variable: "SLACK_APP_TOKEN",
+		Holds: "the app-level token (xapp-…)", Valid: regexp.MustCompile(`^xapp-[\w-]+$`).MatchString,
+	}, {
+		Key: "botTokenEnv", Synonyms: []string{"botToken", "tokenEnv", "token"}, Variable: "SLACK_BOT_TOKEN",
+		Holds: "the bot token (xoxb-…)", Valid: regexp.MustCompile(`^xoxb-[\w-]+$`).MatchString,
+	}},
 	IDShape: file.Text(), UserID: userID, ChatID: chatID, ThreadID: threadID, Examples: [2]string{"U012AB3CD", "C012AB3CD/1700000000.000100"},
 	Listen: chat.Mention, CommandPrefix: commandPrefix, MaxUpload: 1 << 30,
 	Connect: func(cfg chat.Config) chat.Adapter { return newBot(cfg) },
@@ -39,11 +41,6 @@ var Descriptor = Service.Descriptor()
 
 // commandPrefix is not "/", which Slack keeps for slash commands.
 const commandPrefix = "!"
-
-const (
-	holdsAppToken = "the app-level token (xapp-…)"
-	holdsBotToken = "the bot token (xoxb-…)"
-)
 
 var (
 	idShape   = regexp.MustCompile(`^[A-Z][A-Z0-9]{2,20}$`)

@@ -3,10 +3,9 @@ package telegram
 import (
 	"cmp"
 	"fmt"
-	"strings"
-)
 
-const notOpened = "Attached, and not opened: "
+	"github.com/rouse/rouse/internal/channel/chat"
+)
 
 // attachments are what can come with a message, or be a block of a rich one.
 type attachments struct {
@@ -78,12 +77,12 @@ func (c *content) attach(all attachments) {
 		{"sticker", all.Sticker}, {"contact", all.Contact}, {"poll", all.Poll}, {"dice", all.Dice}, {"checklist", all.Checklist}, {"story", all.Story},
 	} {
 		if a.attachment != nil {
-			c.enclosed = append(c.enclosed, strings.TrimSpace(notOpened+a.name+" "+cmp.Or(a.Emoji, a.Question)))
+			c.enclosed.Name(a.name + " " + cmp.Or(a.Emoji, a.Question))
 		}
 	}
 	if v := all.Venue; v != nil { // a venue comes with its location too
-		c.enclose("A shared place", joinLines(v.Title, v.Address, v.Location.String()))
+		c.enclosed.Add("A shared place", chat.Lines(v.Title, v.Address, v.Location.String()))
 	} else if all.Location != nil {
-		c.enclose("A shared location", all.Location.String())
+		c.enclosed.Add("A shared location", all.Location.String())
 	}
 }

@@ -12,8 +12,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/botapi"
+	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -179,7 +181,7 @@ func TestFormattingThatIsRefusedAnywayIsLeftOut(t *testing.T) {
 func TestWhatWasGivenUpIsNotSentWithTheNextAnswer(t *testing.T) {
 	c, api := start(t)
 	api.Block(operator)
-	wantError(t, c.Deliver(t.Context(), answer("first")), "unblock")
+	expect.Error(t, c.Deliver(t.Context(), answer("first")), "unblock")
 	api.Open(operator)
 	next := answer("second")
 	next.ID = "d_2"
@@ -207,8 +209,8 @@ func TestAFailureIsPermanentOnlyIfTheChatIsOutOfReach(t *testing.T) {
 		c, api := start(t)
 		api.Refuse("sendMessage", &tt.refusal, &tt.refusal)
 		err := c.Deliver(t.Context(), answer("**hi**"))
-		wantError(t, err, tt.says)
-		if verdict(err).Permanent != tt.permanent {
+		expect.Error(t, err, tt.says)
+		if channel.Verdict(err).Permanent != tt.permanent {
 			t.Errorf("%v: want permanent to be %v", err, tt.permanent)
 		}
 	}
@@ -217,7 +219,7 @@ func TestAFailureIsPermanentOnlyIfTheChatIsOutOfReach(t *testing.T) {
 func TestAProxysRefusalIsRetried(t *testing.T) {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
 	defer proxy.Close()
-	if err := open(proxy.URL, botapi.Token).Deliver(t.Context(), answer("hi")); err == nil || verdict(err).Permanent {
+	if err := open(proxy.URL, botapi.Token).Deliver(t.Context(), answer("hi")); err == nil || channel.Verdict(err).Permanent {
 		t.Errorf("got %v, want an error that is retried", err)
 	}
 }
@@ -227,7 +229,7 @@ func TestAChatThatIsNoLongerListedGetsNothing(t *testing.T) {
 	api.Open(stranger)
 	d := answer("private")
 	d.To = "telegram:22"
-	if err := c.Deliver(t.Context(), d); !verdict(err).Permanent || len(api.Sent(0)) > 0 {
+	if err := c.Deliver(t.Context(), d); !channel.Verdict(err).Permanent || len(api.Sent(0)) > 0 {
 		t.Errorf("got %v, and sent %v", err, api.Sent(0))
 	}
 }
@@ -246,7 +248,7 @@ func TestAGroupThatBecameASupergroupSaysWhereItWent(t *testing.T) {
 	api.Migrate(group, -1009)
 	d := answer("**hi**")
 	d.To = "telegram:-100"
-	got := verdict(c.Deliver(t.Context(), d))
+	got := channel.Verdict(c.Deliver(t.Context(), d))
 	if moved, ok := errors.AsType[*relay.MovedError](got.Err); !ok || moved.To != "telegram:-1009" || !got.Permanent {
 		t.Errorf("got %+v", got)
 	}

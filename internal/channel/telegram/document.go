@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/rouse/rouse/internal/channel/markdown"
 )
 
 // The limits of one message. Telegram ignores entities past the hundredth, and
@@ -15,9 +17,6 @@ const (
 	maxEntities  = 100
 	maxLinkBytes = 4096
 )
-
-// wordJoiner is invisible, and keeps "@name" from being read as a mention.
-const wordJoiner = '\u2060'
 
 // An entity formats a range of text, which is counted in UTF-16 units.
 type entity struct {
@@ -61,7 +60,7 @@ func (d *document) addProse(text string) {
 		}
 		n := len(d.units)
 		if n > 0 && d.units[n-1] == '@' && r != ' ' && r != '\n' && (n == 1 || !alphanumeric(d.units[n-2])) {
-			d.units = append(d.units, wordJoiner)
+			d.add(markdown.WordJoiner)
 		}
 		d.units = utf16.AppendRune(d.units, r)
 	}

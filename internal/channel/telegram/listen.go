@@ -3,31 +3,18 @@ package telegram
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf16"
 
 	"github.com/rouse/rouse/internal/channel/chat"
-	"github.com/rouse/rouse/wake"
 )
 
 // offsetLife is how long an offset is used. Telegram keeps an update for a day, so
 // an older offset has nothing left to confirm. After a quiet week it numbers
 // updates from a random start, and an old offset could confirm them unread.
 const offsetLife = 48 * time.Hour
-
-// courtesyTimeout bounds a call that nothing depends on, and that holds up the next update.
-const courtesyTimeout = 5 * time.Second
-
-// lookEvery is how often the updates behind a file are looked through while it is being fetched.
-// A look that has failed is made again after lookAgainAfter.
-const (
-	lookEvery      = time.Second
-	lookAgainAfter = 5 * time.Second
-)
 
 // A cursor is the id of the next update, and when the one before it was stored.
 type cursor struct{ offset, unix int64 }
@@ -103,56 +90,6 @@ func (l *listener) takeAll(ctx context.Context, updates []update) (err error) {
 	return nil
 }
 
-// receive stores a message. Telegram has one queue for all chats, so while the message's files are
-// fetched it looks further down that queue, and anybody's slow file holds up no command or button.
-func (l *listener) receive(ctx context.Context, in chat.Incoming, looks *time.Ticker) error {
-	if in.Files == nil {
-		return l.session.Receive(ctx, in)
-	}
-	stored := make(chan error, 1)
-	go func() { stored <- l.session.Receive(ctx, in) }()
-	for {
-		select {
-		case err := <-stored:
-			return err
-		case <-looks.C:
-			wait := lookEvery
-			if err := l.lookAhead(ctx); err != nil {
-				wait = lookAgainAfter
-				if asked, ok := errors.AsType[*wake.DeliveryError](err); ok {
-					wait = max(wait, asked.RetryAfter)
-				}
-			}
-			looks.Reset(wait)
-		}
-	}
-}
-
-// lookAhead deals with the commands and presses among the next hundred updates. It confirms none that is not stored.
-func (l *listener) lookAhead(ctx context.Context) error {
-	updates, err := l.poll(ctx, l.at, 0)
-	if err != nil {
-		return err
-	}
-	for _, u := range updates {
-		in, done := chat.Incoming{Key: l.key(u)}, true
-		switch {
-		case l.overtook[u.ID]:
-		case u.Press != nil:
-			err = l.press(ctx, in, u.Press)
-		default:
-			done, err = l.session.Overtake(ctx, l.incoming(in, u))
-		}
-		if err != nil {
-			return err
-		}
-		if done {
-			l.overtook[u.ID] = true
-		}
-	}
-	return nil
-}
-
 // An update keeps its content undecoded, so that an odd one spoils no other.
 type update struct {
 	ID          int64           `json:"update_id"`
@@ -190,11 +127,11 @@ func (l *listener) incoming(in chat.Incoming, u update) chat.Incoming {
 	}
 
 	c := m.read()
-	in.Text, in.Enclosed = c.own, strings.Join(c.enclosed, "\n\n")
+	in.Text, in.Enclosed = c.own, c.enclosed.String()
 	for _, a := range c.files {
 		in.Files = append(in.Files, l.file(a))
 	}
-	in.More = m.Album != "" || len(utf16.Encode([]rune(m.Text))) > maxUnits/2 // an app cuts a paste at a line or word in the second half
+	in.More = m.Album != "" || chat.Length(m.Text) > maxUnits/2 // an app cuts a paste at a line or word in the second half
 	if in.Text == "" && in.Enclosed == "" && in.Files == nil {
 		return in
 	}
@@ -243,7 +180,7 @@ func (l *listener) press(ctx context.Context, in chat.Incoming, raw json.RawMess
 		return err
 	}
 	// These fail for a press that has waited, as while rouse was down. It has counted all the same.
-	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, chat.CourtesyTimeout)
 	defer cancel()
 	_ = l.call(ctx, "answerCallbackQuery", params{"callback_query_id": q.ID, "text": refused}, nil)
 	if refused == "" {

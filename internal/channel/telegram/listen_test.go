@@ -10,9 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/botapi"
+	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/wake"
 )
@@ -225,7 +227,7 @@ func TestAFilePastTelegramsLimitForBotsFailsForGood(t *testing.T) {
 	in := &inbox{}
 	drain(t, c, api, in)
 	_, err := in.got[0].Files[0].Open(t.Context())
-	if wantError(t, err, "file is too big"); !verdict(err).Permanent {
+	if expect.Error(t, err, "file is too big"); !channel.Verdict(err).Permanent {
 		t.Errorf("%v would be tried again", err)
 	}
 }
@@ -252,7 +254,7 @@ func TestABacklogAndWhatFollowsArriveInOrder(t *testing.T) {
 	api.Say(group, stranger, "live")
 	api.Drained()
 	stop()
-	wantError(t, <-ended, "canceled")
+	expect.Error(t, <-ended, "canceled")
 	in.wantBodies(t, append(want, "live")...)
 }
 
@@ -309,22 +311,22 @@ func TestListeningEndsWithWhatToDo(t *testing.T) {
 	fail := func(c *chat.Channel) error {
 		return c.Listen(t.Context(), &inbox{}, func() { t.Error("ready, though it cannot poll") })
 	}
-	wantError(t, fail(open(api.URL, "1:wrong")), "check the token")
+	expect.Error(t, fail(open(api.URL, "1:wrong")), "check the token")
 
 	api.Refuse("getUpdates", botapi.Flood(7))
-	if err := fail(c); verdict(err).RetryAfter != 7*time.Second {
+	if err := fail(c); channel.Verdict(err).RetryAfter != 7*time.Second {
 		t.Errorf("got %v, want a wait of 7s", err)
 	}
 
 	first, _ := listen(t, c, &inbox{})
 	api.Drained()
 	second, stop := listen(t, c, &inbox{})
-	wantError(t, <-first, "stop the other program")
+	expect.Error(t, <-first, "stop the other program")
 	stop()
-	wantError(t, <-second, "canceled")
+	expect.Error(t, <-second, "canceled")
 
 	api.SetWebhook("https://example.com/hook")
-	wantError(t, fail(c), "webhook is active")
+	expect.Error(t, fail(c), "webhook is active")
 }
 
 // A slowInbox is still fetching the files of a message until fetched is closed.
@@ -392,7 +394,7 @@ func TestTwoBotsInAChannelStopAnsweringEachOther(t *testing.T) {
 		api.Drained()
 	}
 	stop()
-	wantError(t, <-ended, "canceled")
+	expect.Error(t, <-ended, "canceled")
 	for i, a := range in.got {
 		if heard := a.Dropped == "" && a.Message.Body != ""; heard != (i < 20) || len(in.got) != 22 {
 			t.Errorf("post %d of %d: %q, dropped with %q", i, len(in.got), a.Message.Body, a.Dropped)

@@ -111,34 +111,28 @@ func (m *message) mentions(me user) bool {
 // content is a message, with the sender's own words apart from all that somebody else wrote.
 type content struct {
 	own      string
-	enclosed []string
+	enclosed chat.Enclosed
 	files    []attachment
 }
 
-func (c *content) enclose(label, text string) {
-	if text != "" {
-		c.enclosed = append(c.enclosed, label+":\n"+text)
-	}
-}
-
 func (m *message) read() (c content) {
-	c.enclose("Quoted", m.Quote.Text)
+	c.enclosed.Add("Quoted", m.Quote.Text)
 	text, entities := m.Text+m.Caption, slices.Concat(m.Entities, m.CaptionEntities)
 	if text == "" && m.Rich != nil {
 		text = c.readRich(m.Rich)
 	}
 	switch o := m.Forwarded; {
 	case o != nil:
-		c.enclose("Forwarded from "+cmp.Or(o.User.name(), o.Hidden, o.Group.Title, o.Channel.Title), text)
+		c.enclosed.Add("Forwarded from "+cmp.Or(o.User.name(), o.Hidden, o.Group.Title, o.Channel.Title), text)
 	case m.ViaBot != nil:
-		c.enclose("Written by the bot "+m.ViaBot.name(), text)
+		c.enclosed.Add("Written by the bot "+m.ViaBot.name(), text)
 	default:
 		var quoted string
 		c.own, quoted = cutQuotes(text, entities)
-		c.enclose("Quoted", quoted)
+		c.enclosed.Add("Quoted", quoted)
 	}
 	for _, e := range entities {
-		c.enclose("Link", e.URL)
+		c.enclosed.Add("Link", e.URL)
 	}
 	c.attach(m.attachments)
 	return c
@@ -148,9 +142,9 @@ func (m *message) read() (c content) {
 func (m *message) asQuoted() string {
 	c := m.read()
 	for _, f := range c.files {
-		c.enclosed = append(c.enclosed, notOpened+f.FileName)
+		c.enclosed.Name(f.FileName)
 	}
-	if text := joinLines(append([]string{c.own}, c.enclosed...)...); text != "" {
+	if text := chat.Lines(c.own, c.enclosed.String()); text != "" {
 		return "In reply to " + m.sender().Name + ":\n" + text
 	}
 	return ""

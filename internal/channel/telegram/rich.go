@@ -3,9 +3,11 @@ package telegram
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/rouse/rouse/internal/channel/chat"
 )
 
-// A richBlock has the fields of all the Bot API's kinds of RichBlock, so one of a later kind is read as far as it is like them.
+// A richBlock has the fields of all the Bot API's kinds of RichBlock, so a kind that Telegram adds later is read as far as it has the same fields.
 type richBlock struct {
 	Type       string      `json:"type"`
 	Summary    any         `json:"summary"` // like Text, Credit and Caption, a RichText
@@ -31,7 +33,7 @@ type richBlock struct {
 func (c *content) readRich(raw json.RawMessage) string {
 	var rich richBlock
 	if err := json.Unmarshal(raw, &rich); err != nil {
-		c.enclose("A part of the message could not be read", err.Error())
+		c.enclosed.Add("A part of the message could not be read", err.Error())
 	}
 	return c.blocks(rich.Blocks, "\n\n")
 }
@@ -66,10 +68,10 @@ func (c *content) block(b richBlock) string {
 		}
 		lines = append(lines, "| "+strings.Join(cells, " | ")+" |")
 	}
-	text := joinLines(append(lines, c.inline(b.Caption), c.inline(b.Credit))...)
+	text := chat.Lines(append(lines, c.inline(b.Caption), c.inline(b.Credit))...)
 	switch {
 	case strings.HasSuffix(b.Type, "quote"):
-		c.enclose("Quoted", text)
+		c.enclosed.Add("Quoted", text)
 		return ""
 	case b.Type == "pre":
 		return "```" + b.Language + "\n" + text + "\n```"
@@ -92,19 +94,9 @@ func (c *content) inline(rich any) string {
 		}
 		return b.String()
 	case map[string]any:
-		c.enclose("Link", c.inline(rich["url"]))
+		c.enclosed.Add("Link", c.inline(rich["url"]))
 		return c.inline([]any{rich["text"], rich["alternative_text"], rich["expression"]})
 	default:
 		return ""
 	}
-}
-
-func joinLines(lines ...string) string {
-	var kept []string
-	for _, line := range lines {
-		if line != "" {
-			kept = append(kept, line)
-		}
-	}
-	return strings.Join(kept, "\n")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/botapi"
 	"github.com/rouse/rouse/internal/testkit/chattest"
+	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
@@ -47,20 +48,6 @@ func TestItPassesTheSuiteOfAllChats(t *testing.T) {
 	chattest.Run(t, func(t *testing.T) chattest.Rig { return botapi.Rig(t) })
 }
 
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("got the error %v, want one with %q", err, text)
-	}
-}
-
-func verdict(err error) wake.DeliveryError {
-	if e, ok := errors.AsType[*wake.DeliveryError](err); ok {
-		return *e
-	}
-	return wake.DeliveryError{}
-}
-
 func TestOnlyListedChatsResolveAndOnlyAnOperatorsIsPrivate(t *testing.T) {
 	c, _ := start(t)
 	for to, want := range map[wake.Address]bool{"telegram:11": true, "telegram:11/3": false, "telegram:-100": false, "telegram:-100/7": false} {
@@ -77,7 +64,7 @@ func TestOnlyListedChatsResolveAndOnlyAnOperatorsIsPrivate(t *testing.T) {
 		"mail:11":         "write its id",
 	} {
 		_, err := c.Resolve(to)
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 }
 
@@ -85,9 +72,9 @@ func TestAProbeFindsABadTokenAndAWebhook(t *testing.T) {
 	api := botapi.Start(t)
 	bot := telegram.Service.Connect(config(api.URL+"/", botapi.Token))
 	must.Do(t, bot.Probe(t.Context()))
-	wantError(t, telegram.Service.Connect(config(api.URL, "1:wrong")).Probe(t.Context()), "check the token")
+	expect.Error(t, telegram.Service.Connect(config(api.URL, "1:wrong")).Probe(t.Context()), "check the token")
 	api.SetWebhook("https://example.com/hook")
-	wantError(t, bot.Probe(t.Context()), "deleteWebhook")
+	expect.Error(t, bot.Probe(t.Context()), "deleteWebhook")
 }
 
 func TestAProbeOfAChatNamesPrivacyModeAndAMissingMembership(t *testing.T) {
@@ -96,18 +83,18 @@ func TestAProbeOfAChatNamesPrivacyModeAndAMissingMembership(t *testing.T) {
 		return telegram.Service.Connect(config(api.URL, botapi.Token)).ProbeChat(t.Context(), chat.Chat{ID: id})
 	}
 	caution, _ := errors.AsType[channel.Caution](probe("-100"))
-	wantError(t, caution, "privacy mode is on")
+	expect.Error(t, caution, "privacy mode is on")
 	api.SetStatus(group, "administrator")
 	must.Do(t, probe("-100"))
 	api.SetStatus(group, "member")
 	api.TurnPrivacyOff()
 	must.Do(t, probe("-100"))
 
-	wantError(t, probe("-7"), "@local_bot is not a member")
+	expect.Error(t, probe("-7"), "@local_bot is not a member")
 	api.SetStatus(group, "left")
-	wantError(t, probe("-100"), "not a member")
+	expect.Error(t, probe("-100"), "not a member")
 	api.Migrate(group, -1009)
-	wantError(t, probe("-100"), "add -1009")
+	expect.Error(t, probe("-100"), "add -1009")
 }
 
 func TestNoErrorHoldsTheToken(t *testing.T) {

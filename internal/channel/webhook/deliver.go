@@ -16,13 +16,11 @@ import (
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/wake"
 )
 
-const (
-	sendTimeout = 30 * time.Second
-	maxWait     = 24 * time.Hour
-)
+const sendTimeout = 30 * time.Second
 
 // Deliver implements [wake.Channel]. Its errors hold no text from the URL or the
 // server: any part of the URL may be a token, and the server may echo it in any encoding.
@@ -99,19 +97,8 @@ func outcome(resp *http.Response) error {
 	case code/100 == 4 && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests:
 		return &wake.DeliveryError{Err: fmt.Errorf("%w; check the hook's URL, secret and format", err), Permanent: true}
 	default:
-		return &wake.DeliveryError{Err: err, RetryAfter: retryAfter(resp.Header.Get("Retry-After"))}
+		return &wake.DeliveryError{Err: err, RetryAfter: channel.RetryAfter(resp.Header.Get("Retry-After"))}
 	}
-}
-
-// retryAfter reads a number of seconds or a date. Anything else is zero.
-func retryAfter(text string) time.Duration {
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, maxWait.Seconds()) * float64(time.Second))
-	}
-	if at, err := http.ParseTime(text); err == nil {
-		return min(max(time.Until(at), 0), maxWait)
-	}
-	return 0
 }
 
 // cause says why a request got no answer, without quoting err.

@@ -115,8 +115,7 @@ var section = file.Section[*hookReader]{
 		if r.Scheme == None && !r.scheme.HasFault() && !r.sends() {
 			r.scheme.Missing("write `scheme: standard`, `github` or `bearer` to receive, or give a URL to send to", r.url)
 		}
-		_, err := New(Config{Hooks: []Hook{r.Hook}})
-		f.Blame(err)
+		f.Blame(r.check())
 	},
 }
 
@@ -186,10 +185,10 @@ func configure(list file.Value, env channel.Env) channel.Configured {
 			c.Operator = cmp.Or(c.Operator, r.address())
 		}
 	}
-	hooks, err := New(cfg)
-	if err != nil {
+	if slices.ContainsFunc(cfg.Hooks, func(h Hook) bool { return h.check() != nil }) {
 		return c // each hook has reported its own faults
 	}
+	hooks := New(cfg)
 	// The route is there even without a hook, so that no answer tells whether there is one.
 	c.Routes = hooks.Routes
 	if len(cfg.Hooks) > 0 {

@@ -49,7 +49,7 @@ func (f Filter) whyNot(e event) string {
 	return ""
 }
 
-// test reports whether the condition holds, and words the value that decided it.
+// test reports whether the condition holds, and returns the value that decided it, for a message.
 func (c Condition) test(e event) (seen string, holds bool) {
 	values := valuesAt(e.payload, c.Path)
 	if len(values) == 0 {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/markdown"
+	"github.com/rouse/rouse/internal/text/words"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -53,7 +54,7 @@ func (f Format) encode(d wake.Delivery, blocks bool) ([]byte, http.Header, error
 		payload = slackPayload(text, blocks)
 	case Discord:
 		if d.Kind == "approval" {
-			text = innerFence.ReplaceAllStringFunc(text, func(found string) string { return strings.ReplaceAll(found, "`", "\u2060`") })
+			text = innerFence.ReplaceAllStringFunc(text, func(found string) string { return strings.ReplaceAll(found, "`", markdown.WordJoiner+"`") })
 		}
 		payload = map[string]any{
 			"content":          fit(markdown.Escape(text), cutMark, maxDiscordUnits, utf16.RuneLen),
@@ -81,18 +82,11 @@ func ntfyBody(text string) (body, contentType string) {
 
 // fit returns text if its size is within limit, and else its start and mark.
 func fit(text, mark string, limit int, size func(rune) int) string {
-	room := limit
+	if words.PrefixBy(text, limit, size) == text {
+		return text
+	}
 	for _, r := range mark {
-		room -= size(r)
+		limit -= size(r)
 	}
-	used, keep := 0, 0
-	for i, r := range text {
-		if used <= room {
-			keep = i
-		}
-		if used += size(r); used > limit {
-			return text[:keep] + mark
-		}
-	}
-	return text
+	return words.PrefixBy(text, limit, size) + mark
 }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/webhook"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
@@ -64,9 +65,9 @@ auth-users: ["me:%s:admin"]
 func TestTheRealNtfyShowsAnswersAsTheyWereSent(t *testing.T) {
 	host := startNtfy(t)
 	deliver := func(user string, d wake.Delivery) error {
-		return open(t, webhook.Hook{ID: "out", Format: webhook.Ntfy, ReplyURL: secret.New("http://" + user + host + "/news")}).Deliver(t.Context(), d)
+		return open(webhook.Hook{ID: "out", Format: webhook.Ntfy, ReplyURL: secret.New("http://" + user + host + "/news")}).Deliver(t.Context(), d)
 	}
-	if err := deliver("", answer("hi")); !verdict(err).Permanent {
+	if err := deliver("", answer("hi")); !channel.Verdict(err).Permanent {
 		t.Errorf("without the password: got %v, want a refusal for good", err)
 	}
 

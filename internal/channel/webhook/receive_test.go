@@ -54,9 +54,9 @@ func (in *inbox) Receive(_ context.Context, a relay.Arrival) error {
 
 func serve(t *testing.T) *inbox {
 	in := &inbox{}
-	open(t,
+	open(
 		webhook.Hook{ID: "std", Agent: "demo", Scheme: webhook.Standard, Secret: secret.New(encodedKey)},
-		webhook.Hook{ID: "gh", Agent: "demo", Scheme: " GitHub", Secret: secret.New(key), Trust: "Participant"},
+		webhook.Hook{ID: "gh", Agent: "demo", Scheme: webhook.GitHub, Secret: secret.New(key), Trust: wake.Participant},
 		webhook.Hook{ID: "token", Agent: "demo", Scheme: webhook.Bearer, Secret: secret.New(key)},
 		webhook.Hook{ID: "picky", Agent: "demo", Scheme: webhook.GitHub, Secret: secret.New(key), Filter: webhook.Filter{Events: []string{"push"}}},
 		webhook.Hook{ID: "out", Agent: "demo", Secret: secret.New(key)},
@@ -116,6 +116,12 @@ func TestASignatureInSvixHeadersIsAStandardOne(t *testing.T) {
 	in.post(t, svix("{}"), http.StatusAccepted)
 	in.post(t, standard("std", "msg_1", 0, "{}"), http.StatusAccepted)
 	in.wantStored(t, 1)
+}
+
+func TestTheIDInAPathIgnoresLetterCase(t *testing.T) {
+	in := serve(t)
+	in.post(t, standard("STD", "1", 0, "tick"), http.StatusAccepted)
+	expect.Equal(t, "the channel", in.got[0].Message.Channel, "webhook:std")
 }
 
 func TestGrafanaAndGitLabGetInWithTheSecretItself(t *testing.T) {

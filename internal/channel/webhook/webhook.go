@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,21 +51,21 @@ type Config struct {
 	Hooks []Hook
 }
 
-// A Hook is one address. ID, Scheme, Trust and Format are read in any letter case.
+// A Hook is one address, as the config gives it.
 type Hook struct {
-	ID       string
-	Agent    string      // needed only to receive
-	Scheme   Scheme      // default: None
+	ID       string // in lower case
+	Agent    string // needed only to receive
+	Scheme   Scheme
 	Secret   secret.Text // needed to receive; also signs what is sent
-	Trust    wake.Trust  // default: public; never operator
+	Trust    wake.Trust  // never operator
 	ReplyURL secret.Text // a secret, as for many services the URL is the token
-	Format   Format      // default: JSON
+	Format   Format
 
 	Filter Filter
 	Brief  inbox.Brief
 }
 
-// hook is a Hook that has been checked, with its defaults filled in.
+// hook is a Hook that is ready for use.
 type hook struct {
 	Hook
 	signer *standard.Webhook // nil without a secret
@@ -79,70 +78,40 @@ type Channel struct {
 	uploads uploads
 }
 
-var idShape = regexp.MustCompile(`^\w[\w.-]{0,63}$`)
-
-// New returns the channel. Its error joins one refusal for each mistake in cfg,
-// whose field is the key in the config file.
-func New(cfg Config) (*Channel, error) {
+// New returns the channel of hooks that the config has checked.
+func New(cfg Config) *Channel {
 	c := &Channel{hooks: map[string]hook{}, client: &http.Client{
 		Timeout:       sendTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	var errs []error
-	for _, given := range cfg.Hooks {
-		refuse := func(field, text string) {
-			errs = append(errs, refusal.Field(field, fmt.Errorf("webhook %.70q: %s", given.ID, text)))
-		}
-		given.ID = strings.ToLower(given.ID)
-		if _, taken := c.hooks[given.ID]; taken {
-			refuse("id", "another webhook has this id; give each its own")
-		}
-		c.hooks[given.ID] = check(given, refuse)
+	for _, h := range cfg.Hooks {
+		signer, _ := newSigner(h.Secret.Reveal()) // see [Hook.check]
+		c.hooks[h.ID] = hook{h, signer}
 	}
-	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
-	}
-	return c, nil
+	return c
 }
 
-func check(h Hook, refuse func(field, text string)) hook {
-	h.Scheme, h.Trust, h.Format = word(h.Scheme, None), word(h.Trust, wake.Public), word(h.Format, JSON)
-	h.ReplyURL = secret.New(strings.TrimSpace(h.ReplyURL.Reveal()))
+var idShape = regexp.MustCompile(`^\w[\w.-]{0,63}$`)
+
+// check returns a refusal for each mistake that the keys' shapes let through. Its field is the key.
+func (h Hook) check() error {
+	var errs []error
+	refuse := func(field, text string) {
+		errs = append(errs, refusal.Field(field, fmt.Errorf("webhook %.70q: %s", h.ID, text)))
+	}
 	if !idShape.MatchString(h.ID) {
 		refuse("id", `an id is 1 to 64 letters, digits, "_", "-" or ".", and starts with neither of the last two`)
 	}
-	switch h.Scheme {
-	case None:
-	case Standard, GitHub, Bearer:
-		if h.Agent == "" {
-			refuse("agent", "a webhook that receives needs the agent that answers")
-		}
-		if h.Secret.Reveal() == "" {
-			refuse("secretEnv", "a webhook that receives needs a secret; name a variable that holds one in secretEnv")
-		}
-	default:
-		refuse("scheme", fmt.Sprintf("the scheme %.30q is not standard, github, bearer or none", h.Scheme))
+	if h.Scheme != None && h.Agent == "" {
+		refuse("agent", "a webhook that receives needs the agent that answers")
 	}
-	if h.Trust != wake.Public && h.Trust != wake.Participant {
-		refuse("trust", fmt.Sprintf("the trust %.30q is not public or participant", h.Trust))
+	if h.Scheme != None && h.Secret.Reveal() == "" {
+		refuse("secretEnv", "a webhook that receives needs a secret; name a variable that holds one in secretEnv")
 	}
-	if !slices.Contains([]Format{JSON, Slack, Discord, Ntfy}, h.Format) {
-		refuse("format", fmt.Sprintf("the format %.30q is not json, slack, discord or ntfy", h.Format))
-	}
-	if text := h.ReplyURL.Reveal(); text != "" {
-		if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			refuse("replyUrl", "the reply URL must be a URL that starts with https:// or http://")
-		}
-	}
-	signer, err := newSigner(h.Secret.Reveal())
-	if err != nil {
+	if _, err := newSigner(h.Secret.Reveal()); err != nil {
 		refuse("secretEnv", `a secret that starts with "whsec_" must go on in base64; copy it again, whole`)
 	}
-	return hook{h, signer}
-}
-
-func word[T ~string](given, fallback T) T {
-	return cmp.Or(T(strings.ToLower(strings.TrimSpace(string(given)))), fallback)
+	return errors.Join(errs...)
 }
 
 func newSigner(text string) (*standard.Webhook, error) {

@@ -39,11 +39,11 @@ func (f Folder) forget(name, contextID string) error {
 	if r.Context = ""; u.holders > 0 || r.changed() && !r.Open {
 		return r.write()
 	}
-	return f.settle(context.Background(), r)
+	return f.finish(context.Background(), r)
 }
 
 // Recover saves each tree that was in use when rouse was killed, and clears away those that were half made or half removed.
-// It tells found of each in which something was changed, and of the turns that were cut off there.
+// It calls found for each tree that was changed, with the turns that the kill cut off there.
 func (f Folder) Recover(ctx context.Context, found func(tree event.Tree, turns []int64) error) (err error) {
 	for _, name := range f.names() {
 		err = errors.Join(err, f.recoverTree(ctx, name, found))
@@ -55,7 +55,7 @@ func (f Folder) recoverTree(ctx context.Context, name string, found func(event.T
 	u, unlock := f.lock(name)
 	defer unlock()
 	r, err := f.read(name)
-	inUse, cutOff := u.holders > 0, r.turnsBut(u.turn) // a retry may have come first
+	inUse, cutOff := u.holders > 0, r.turnsExcept(u.turn) // a retry may have come first
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !inUse:
 		return f.remove(r)
@@ -77,7 +77,7 @@ func (f Folder) recoverTree(ctx context.Context, name string, found func(event.T
 	return errors.Join(unsaved, r.write())
 }
 
-// List returns the trees, the last used at the end. booked names those whose chains go on.
+// List returns the trees, the last used at the end. booked names the trees whose runs still have something booked.
 func (f Folder) List(booked []string) []Kept {
 	return f.each(booked, func(*Kept, *record) {})
 }

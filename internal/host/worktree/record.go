@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/rouse/rouse/internal/event"
@@ -31,8 +30,7 @@ type record struct {
 
 func (r *record) changed() bool { return r.Saved != "" || r.Unsaved != "" }
 
-// turnsBut returns its Turns without one.
-func (r *record) turnsBut(turn int64) []int64 {
+func (r *record) turnsExcept(turn int64) []int64 {
 	return slices.DeleteFunc(slices.Clone(r.Turns), func(id int64) bool { return id == turn })
 }
 
@@ -48,7 +46,7 @@ func (f Folder) read(name string) (*record, error) {
 	return r, nil
 }
 
-// write replaces the record at one stroke, and so that it outlasts a loss of power.
+// write replaces the record atomically, and syncs it first.
 func (r *record) write() error {
 	draft, err := os.OpenFile(r.Path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
@@ -60,7 +58,7 @@ func (r *record) write() error {
 	return os.Rename(draft.Name(), r.Path+recordSuffix)
 }
 
-// names returns those of the trees, with or without a record.
+// names lists the trees, with or without a record.
 func (f Folder) names() (names []string) {
 	entries, _ := os.ReadDir(f.Dir) // most agents have none
 	for _, entry := range entries {
@@ -73,39 +71,3 @@ func (f Folder) names() (names []string) {
 
 // Path returns where a tree lies, whether or not it exists.
 func (f Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
-
-// A use is how this process is using one tree. It is kept by the tree's path, since a reload makes new folders.
-type use struct {
-	sync.Mutex     // held while the tree is made, saved or removed
-	holders    int // the turns, checks and workers in it
-	waiters    int // under the lock of uses
-
-	turn int64 // the one among the holders, if any
-}
-
-var uses = struct {
-	sync.Mutex
-	byPath map[string]*use
-}{byPath: map[string]*use{}}
-
-// lock returns the use of a tree, which is the caller's alone until unlock.
-func (f Folder) lock(name string) (u *use, unlock func()) {
-	path := f.Path(name)
-	uses.Lock()
-	if u = uses.byPath[path]; u == nil {
-		u = &use{}
-		uses.byPath[path] = u
-	}
-	u.waiters++
-	uses.Unlock()
-
-	u.Lock()
-	return u, func() {
-		uses.Lock()
-		defer uses.Unlock()
-		if u.waiters--; u.waiters == 0 && u.holders == 0 {
-			delete(uses.byPath, path)
-		}
-		u.Unlock()
-	}
-}

@@ -3,7 +3,6 @@ package chattest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -94,7 +93,7 @@ func Run(t *testing.T, start func(*testing.T) Rig) {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				w := &world{T: t, Rig: start(t), inbox: newInbox()}
+				w := &world{T: t, Rig: start(t), inbox: NewInbox()}
 				w.direct, w.group = chat.Place{Chat: w.Operator}, chat.Place{Chat: w.Group}
 				w.cfg = chat.Config{
 					Kind: w.Service.Kind + ".test", Agent: "demo", APIURL: w.APIURL,
@@ -127,7 +126,7 @@ type world struct {
 	direct, group chat.Place
 	cfg           chat.Config
 	channel       *chat.Channel
-	inbox         *inbox
+	inbox         *Inbox
 	stop          func() // ends the listening
 }
 
@@ -164,7 +163,7 @@ func (w *world) start() {
 func (w *world) next() relay.Arrival {
 	w.Helper()
 	select {
-	case a := <-w.inbox.stored:
+	case a := <-w.inbox.Stored:
 		return a
 	case <-time.After(patience):
 		w.Fatal("nothing has arrived")
@@ -220,57 +219,4 @@ func (w *world) postParcel(d relay.Parcel) []Post {
 		}
 	}
 	return posts
-}
-
-func verdict(err error) wake.DeliveryError {
-	if e, ok := errors.AsType[*wake.DeliveryError](err); ok {
-		return *e
-	}
-	return wake.DeliveryError{}
-}
-
-// An inbox keeps the promises of [relay.Inbox], in memory.
-type inbox struct {
-	stored chan relay.Arrival
-
-	mu      sync.Mutex
-	seen    map[string]bool
-	cursors map[string]string
-	// refuse is the text of a message that fails once before it is stored. repeat is that of one
-	// which is stored, and then fails once without its cursor, so that it comes again.
-	refuse, repeat string
-}
-
-func newInbox() *inbox {
-	return &inbox{stored: make(chan relay.Arrival, 1000), seen: map[string]bool{}, cursors: map[string]string{}}
-}
-
-var errStore = errors.New("the store has failed")
-
-func (in *inbox) Receive(_ context.Context, a relay.Arrival) error {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	m := a.Message
-	if m.Body != "" && m.Body == in.refuse {
-		in.refuse = ""
-		return errStore
-	}
-	if key := string(m.Channel) + " " + m.Key; m.Agent != "" && (m.Key == "" || !in.seen[key]) {
-		in.seen[key] = true
-		in.stored <- a
-	}
-	if m.Body != "" && m.Body == in.repeat {
-		in.repeat = ""
-		return errStore
-	}
-	if a.Source != "" {
-		in.cursors[a.Source] = a.Cursor
-	}
-	return nil
-}
-
-func (in *inbox) Cursor(_ context.Context, source string) (string, error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.cursors[source], nil
 }

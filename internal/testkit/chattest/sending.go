@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
 	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/expect"
@@ -47,7 +48,7 @@ func aLongAnswerGoesOn(w *world) {
 	d := w.answer(w.direct, strings.Join(lines, "\n"))
 	w.StandIn.Limit(1, 12*time.Second)
 	ids, err := w.channel.Post(w.Context(), relay.Parcel{Delivery: d})
-	if said := verdict(err); len(ids) != 1 || said.RetryAfter != 12*time.Second || said.Permanent {
+	if said := channel.Verdict(err); len(ids) != 1 || said.RetryAfter != 12*time.Second || said.Permanent {
 		w.Fatalf("got %q and %v, want one id and a wait of 12s", ids, err)
 	}
 	w.post(d)
@@ -92,7 +93,7 @@ func aChatThatIsGoneFailsForGood(w *world) {
 	must.Do(w, adapter.Probe(w.Context()))
 	w.StandIn.Remove(w.Group)
 	for _, to := range []chat.Place{w.group, {Chat: w.Unlisted}} {
-		if _, err := w.channel.Post(w.Context(), relay.Parcel{Delivery: w.answer(to, "hi"), Files: []wake.File{File("a.txt", "a")}}); !verdict(err).Permanent {
+		if _, err := w.channel.Post(w.Context(), relay.Parcel{Delivery: w.answer(to, "hi"), Files: []wake.File{File("a.txt", "a")}}); !channel.Verdict(err).Permanent {
 			w.Errorf("%v: got %v, which would be tried again", to, err)
 		}
 	}
@@ -103,7 +104,7 @@ func aChatThatIsGoneFailsForGood(w *world) {
 func aRevokedTokenIsRetried(w *world) {
 	w.StandIn.Revoke()
 	delivering := w.channel.Deliver(w.Context(), w.answer(w.direct, "hi"))
-	if verdict(delivering).Permanent {
+	if channel.Verdict(delivering).Permanent {
 		w.Errorf("%v is given up", delivering)
 	}
 	listening := w.channel.Listen(w.Context(), w.inbox, func() { w.Error("it is ready") })

@@ -24,6 +24,16 @@ func Prefix(text string, limit int) string {
 	return text[:limit]
 }
 
+// PrefixBy returns the longest start of text whose characters' sizes add up to at most limit.
+func PrefixBy(text string, limit int, size func(rune) int) string {
+	for i, r := range text {
+		if limit -= size(r); limit < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}
+
 // Suffix returns the longest end of text that has at most limit bytes and splits no character.
 func Suffix(text string, limit int) string {
 	text = text[max(0, len(text)-limit):]

@@ -15,9 +15,9 @@ import (
 // maxAge is how far a mail's date may be from its arrival.
 const maxAge = 7 * 24 * time.Hour
 
-// believe returns which of a mail's fields are known to come from domain, or why
+// authenticate returns which of a mail's fields are known to come from domain, or why
 // the mail may be forged. An error that matches errDNS leaves the question open.
-func (c *Channel) believe(ctx context.Context, raw []byte, h gomail.Header, domain string, arrived time.Time) (coverage, error) {
+func (c *Channel) authenticate(ctx context.Context, raw []byte, h gomail.Header, domain string, arrived time.Time) (coverage, error) {
 	unvouched := c.provider.vouch(h, domain)
 	if unvouched == nil {
 		return vouchedFields(h, domain), nil
@@ -84,9 +84,9 @@ func vouchedFields(h gomail.Header, domain string) coverage {
 	return common
 }
 
-// checkMeant returns nil if a mail was written to the agent, and lately. A signature
+// checkAddressed returns nil if a mail was written to the agent, and lately. A signature
 // stays valid when whoever got the mail sends it on, so it does not show that alone.
-func (c *Channel) checkMeant(signed gomail.Header, arrived time.Time) error {
+func (c *Channel) checkAddressed(signed gomail.Header, arrived time.Time) error {
 	isOwn := func(a *netmail.Address) bool { return c.isOwn(a.Address) }
 	if !slices.ContainsFunc(slices.Concat(addresses(signed, "To"), addresses(signed, "Cc")), isOwn) {
 		return fmt.Errorf("%s is in no To or Cc that the sender's signature covers", c.address)
