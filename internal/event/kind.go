@@ -21,6 +21,7 @@ var kinds = []kind{
 	{"received", TypeReceived, Received{}},
 	{"fired", TypeFired, Fired{}},
 	{"overlapped", TypeSkipped, Overlapped{}},
+	{"leftToOldID", TypeSkipped, LeftToOldID{}},
 	{"closed", TypeSkipped, Closed{}},
 	{"notFollowed", TypeSkipped, NotFollowed{}},
 	{"alreadyFired", TypeSkipped, AlreadyFired{}},

@@ -13,6 +13,8 @@ type (
 	Fired struct{ Due Time }
 	// Overlapped is an occurrence that found an earlier wakeup still waiting.
 	Overlapped struct{ Due Time }
+	// LeftToOldID is an occurrence that another node fires under the id that its agent is renamed from.
+	LeftToOldID struct{ Due Time }
 	// Closed is an occurrence on a day that its calendar closes. Later ones on that day get no event.
 	Closed struct {
 		Due      Time
@@ -44,6 +46,10 @@ func (f Fired) words() string { return "due " + f.Due.String() }
 
 func (f Overlapped) words() string {
 	return fmt.Sprintf("the occurrence of %s found an earlier wakeup still waiting", f.Due)
+}
+
+func (f LeftToOldID) words() string {
+	return fmt.Sprintf("another node still has this agent under its old id, so the occurrence of %s is left to that one", f.Due)
 }
 
 func (f Closed) words() string {

@@ -101,17 +101,17 @@ func (t *tx) checkPresent(id string) error {
 
 // An agent that is in a turn is looked at again, since what waits for that turn may now belong to another context.
 var enrolAgents = &db.Bulk{
-	Table: "agents", Columns: []string{"id", "node", "declarer", "account", "max_turns", "own_zone", "limits"},
-	OnConflict: `(id) DO UPDATE SET node = excluded.node, declarer = excluded.declarer, account = excluded.account, max_turns = excluded.max_turns,
-			own_zone = excluded.own_zone, limits = excluded.limits, removed = FALSE, ready = agents.ready OR agents.turns > 0
-		WHERE agents.turns > 0 OR agents.removed OR (agents.node, agents.declarer, agents.account, agents.max_turns, agents.own_zone, coalesce(agents.limits, ''))
-			<> (excluded.node, excluded.declarer, excluded.account, excluded.max_turns, excluded.own_zone, coalesce(excluded.limits, ''))`,
+	Table: "agents", Columns: []string{"id", "node", "declarer", "old_id", "account", "max_turns", "own_zone", "limits"},
+	OnConflict: `(id) DO UPDATE SET node = excluded.node, declarer = excluded.declarer, old_id = excluded.old_id, account = excluded.account,
+			max_turns = excluded.max_turns, own_zone = excluded.own_zone, limits = excluded.limits, removed = FALSE, ready = agents.ready OR agents.turns > 0
+		WHERE agents.turns > 0 OR agents.removed OR (agents.node, agents.declarer, agents.old_id, agents.account, agents.max_turns, agents.own_zone, coalesce(agents.limits, ''))
+			<> (excluded.node, excluded.declarer, excluded.old_id, excluded.account, excluded.max_turns, excluded.own_zone, coalesce(excluded.limits, ''))`,
 }
 
 // enrol records agents as this process has them. declarer is the node whose config gives them, if one does.
 func (t *tx) enrol(agents []wake.Agent, declarer string) {
 	t.Write(enrolAgents, db.Map(agents, func(a wake.Agent) []any {
-		return []any{a.ID, a.Node, declarer, a.Account, max(a.Parallel, 1), a.TimeZone, db.JSON(a.Limits)}
+		return []any{a.ID, a.Node, declarer, a.RenamedFrom, a.Account, max(a.Parallel, 1), a.TimeZone, db.JSON(a.Limits)}
 	}))
 	t.host(agents)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rouse/rouse/internal/rules/fire"
@@ -22,7 +23,7 @@ const selectNextDue = `SELECT (SELECT min(next_at) FROM schedules WHERE` + table
 func (s *Store) Advance(ctx context.Context, slots int) error {
 	return s.write(ctx, func(t *tx) error {
 		readyBefore := t.changes.Ready
-		nextDue := t.Row(selectNextDue)
+		nextDue, underOldIDs := t.Row(selectNextDue), t.firingUnderOldIDs()
 		dueRows := t.Rows(table.SelectSchedules+table.IsArmed+` AND next_at <= $1`+t.ifShared(agentIsFree)+
 			` ORDER BY next_at, agent, key LIMIT $2`+t.ifShared(skipLocked), t.now, batchSize)
 		var fireAt, releaseAt, scheduleAt, agentAt time.Time
@@ -35,7 +36,7 @@ func (s *Store) Advance(ctx context.Context, slots int) error {
 		}
 		claimedBefore, moved := len(t.changes.Claimed), len(due)
 		if len(due) > 0 {
-			s := t.fire(due)
+			s := t.fire(due, underOldIDs())
 			if !t.hasCome(resumeAt) && !t.hasCome(releaseAt) { // or older messages are about to be ready, and go first
 				t.claimPosted(s, slots)
 			}
@@ -64,11 +65,15 @@ func (s *Store) Advance(ctx context.Context, slots int) error {
 func (t *tx) hasCome(at time.Time) bool { return !at.IsZero() && !at.After(t.now) }
 
 // fire returns the set in which the due schedules have fired.
-func (t *tx) fire(due []schedule.Record) *state.Set {
+func (t *tx) fire(due []schedule.Record, underOldIDs []int64) *state.Set {
 	s := t.newSet()
 	t.loadSchedules(s, due...)
 	for _, e := range due {
-		fire.Due(s, s.Schedule(e.Key))
+		if slices.Contains(underOldIDs, e.Key) {
+			fire.LeaveToOldID(s, s.Schedule(e.Key))
+		} else {
+			fire.Due(s, s.Schedule(e.Key))
+		}
 	}
 	return s
 }

@@ -180,6 +180,29 @@ func TestARenamedAgentIsAlertedAndThenTakesItsPastAlong(t *testing.T) {
 	})
 }
 
+func TestARenameThatReachesTheNodesOneByOneFiresEachOccurrenceOnce(t *testing.T) {
+	one, two := twoNodes(t)
+	jobs := []wake.Schedule{cron("hourly", "0 * * * *"), once("shot", 30*time.Minute)}
+	one.declare(jobs...)
+	two.declare(jobs...)
+	rename := func(r *rig) {
+		b := agent("b")
+		b.RenamedFrom, jobs[0].Agent, jobs[1].Agent = "a", "b", "b"
+		r.agents = map[string]wake.Agent{"b": b}
+		r.declare(jobs...)
+	}
+	ranInAnHour := func() string {
+		one.pass(time.Hour)
+		two.pass(time.Hour)
+		return one.drain() + "|" + two.drain()
+	}
+
+	rename(one)
+	equal(t, ranInAnHour(), "|shot, hourly")
+	rename(two)
+	equal(t, ranInAnHour(), "hourly|")
+}
+
 func TestAddingUnderATakenNameKeepsThePauseAndTheWaitingWakeup(t *testing.T) {
 	for kind, old := range map[string]wake.Schedule{"cron": cron("job", "0 9 * * *"), "one-shot": once("job", time.Hour)} {
 		t.Run(kind, func(t *testing.T) {

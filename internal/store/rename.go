@@ -11,7 +11,7 @@ import (
 )
 
 // takeOverPast gives an agent, which is enrolled, all that is stored under the id that it was renamed from.
-// While another node still has that id, it leaves this to that node's own reload.
+// While another node still has that id, it leaves this to that node's own reload. See [tx.firingUnderOldIDs].
 func (t *tx) takeOverPast(agent wake.Agent) error {
 	from, to := agent.RenamedFrom, agent.ID
 	if _, present := t.agent(from); present {
@@ -42,4 +42,17 @@ func (t *tx) takeOverPast(agent wake.Agent) error {
 	t.record(event.Subject{Agent: to}, event.Renamed{From: from, To: to})
 	t.dueAt(t.now) // its schedules may have lain dormant
 	return nil
+}
+
+// firingUnderOldIDs returns the function that gives the keys of the schedules that must not fire yet, because their agent
+// is being renamed and another node still fires them under its old id. A read that is made before it is called shares the round trip.
+func (t *tx) firingUnderOldIDs() func() []int64 {
+	if !t.Shared() {
+		return func() []int64 { return nil }
+	}
+	keys := t.Rows(`SELECT found.key FROM agents a, LATERAL (
+		SELECT heir.key FROM schedules former JOIN schedules heir ON heir.agent = a.id AND heir.name = former.name
+		WHERE former.agent = a.old_id AND former.owner = 'config' AND NOT former.dormant OFFSET 0
+	) AS found WHERE a.old_id <> ''`)
+	return func() []int64 { return db.Column[int64](keys) }
 }

@@ -30,6 +30,13 @@ func Due(s *state.Set, e *schedule.Record) {
 	s.Finish(e)
 }
 
+// LeaveToOldID skips the due occurrence of a schedule that another node still fires under its agent's old id.
+func LeaveToOldID(s *state.Set, e *schedule.Record) {
+	advanced, wakeup := e.Fire(s.Now)
+	e.Next = advanced.Next
+	s.Record(e.About(), event.LeftToOldID{Due: event.At(wakeup.DueAt.In(schedule.Zone(e.Schedule)))})
+}
+
 // Now fires an extra occurrence. It returns the wakeup, or nil if the occurrence is skipped.
 func Now(s *state.Set, e *schedule.Record) *inbox.Message {
 	if e.FiresOnce() && e.Next.IsZero() {

@@ -81,12 +81,14 @@ ALTER TABLE agents
     ADD COLUMN resume_at BIGINT,
     ADD COLUMN removed   BOOLEAN NOT NULL DEFAULT FALSE,
     ADD COLUMN revision  BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN old_id    TEXT COLLATE "C" NOT NULL DEFAULT '',
     ADD COLUMN account   TEXT COLLATE "C" NOT NULL DEFAULT '',
     ADD COLUMN zone      TEXT COLLATE "C" NOT NULL DEFAULT '',
     ADD COLUMN own_zone  TEXT COLLATE "C" NOT NULL DEFAULT '';
 UPDATE agents SET turns = 1 WHERE id IN (SELECT agent FROM running);
 CREATE INDEX agents_claimable ON agents (last_turn, id) WHERE ready AND active AND NOT paused AND turns < max_turns;
 CREATE INDEX agents_resuming ON agents (resume_at) WHERE resume_at IS NOT NULL;
+CREATE INDEX agents_renamed ON agents (old_id) WHERE old_id <> '';
 
 CREATE TABLE agent_holds (
     holder   TEXT COLLATE "C" PRIMARY KEY,

@@ -139,6 +139,7 @@ CREATE TABLE agents (
     resume_at INTEGER,                        -- when its pause ends by itself
     removed   BOOLEAN NOT NULL DEFAULT FALSE, -- by the program, and not merely absent from a config
     revision  INTEGER NOT NULL DEFAULT 0,     -- rises each time that the program sets or removes it
+    old_id    TEXT NOT NULL DEFAULT '',       -- the one that it is renamed from
     account   TEXT NOT NULL DEFAULT '',       -- whose provider's limit it shares
     zone      TEXT NOT NULL DEFAULT '',       -- the default zone that its schedules have followed
     own_zone  TEXT NOT NULL DEFAULT '',

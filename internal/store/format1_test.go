@@ -15,22 +15,22 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// format1 makes a copy of each store in testdata/format1. Both were left by a process
-// that died five minutes after the epoch, and neither may ever be edited.
-var format1 = map[string]func(*testing.T) opener{
-	"sqlite": func(t *testing.T) opener {
+// restoreFixture makes a copy of each store in a folder of testdata. Both were left by a
+// process that died five minutes after the epoch, and neither may ever be edited.
+var restoreFixture = map[string]func(t *testing.T, folder string) opener{
+	"sqlite": func(t *testing.T, folder string) opener {
 		dir := t.TempDir()
-		check(t, os.CopyFS(dir, os.DirFS("testdata/format1")))
+		check(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", folder))))
 		return sqliteAt(t, filepath.Join(dir, "rouse.db"))
 	},
-	"postgres": func(t *testing.T) opener {
+	"postgres": func(t *testing.T, folder string) opener {
 		url := postgres.URL(t)
-		tamper(t, "pgx", url, contents(t, "testdata/format1/postgres.sql"))
+		tamper(t, "pgx", url, contents(t, filepath.Join("testdata", folder, "postgres.sql")))
 		return postgresAt(t, url)
 	},
 }
 
-// format1Config is the config of that process: a cron with every option, and a one-shot that it saw fire.
+// format1Config is the config of the process that left testdata/format1: a cron with every option, and a one-shot that it saw fire.
 func format1Config(r *rig) (watch wake.Schedule) {
 	watch = cron("watch", "30 7 * * mon-fri")
 	watch.TimeZone, watch.Fresh, watch.MaxLateness, watch.Jitter = "Asia/Tokyo", true, time.Hour, time.Minute
@@ -42,9 +42,9 @@ func format1Config(r *rig) (watch wake.Schedule) {
 
 func TestAStoreOfFormat1OpensWholeAndWorks(t *testing.T) {
 	t.Parallel()
-	for name, restore := range format1 {
+	for name, restore := range restoreFixture {
 		t.Run(name, func(t *testing.T) {
-			r := unstarted(t, restore(t))
+			r := unstarted(t, restore(t, "format1"))
 			r.pass(6 * time.Minute)
 			watch := format1Config(r)
 			r.restart()
