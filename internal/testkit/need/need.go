@@ -1,5 +1,5 @@
 // Package need gives tests the outside programs that they depend on. A test
-// whose program is missing is skipped with the reason, or fails if CI is set.
+// whose program is missing is skipped with the reason, or fails if ROUSE_TEST_STRICT is set.
 package need
 
 import (
@@ -10,11 +10,11 @@ import (
 	"testing"
 )
 
-// Missing ends a test that lacks something which CI installs.
+// Missing ends a test that lacks something which .ci/install installs.
 func Missing(t testing.TB, format string, args ...any) {
 	t.Helper()
 	reason := fmt.Sprintf(format, args...)
-	if os.Getenv("CI") != "" {
+	if os.Getenv("ROUSE_TEST_STRICT") != "" {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
