@@ -34,7 +34,7 @@ var Service = &chat.Service{
 // Descriptor describes the channel to the rest of rouse.
 var Descriptor = Service.Descriptor()
 
-var errNoID = errors.New("expected ids, as in [1234], not names; write to the bot, and `rouse events` shows the id")
+var errNoID = errors.New("an id is a number such as 1234, not a name or the bot's token; write to the bot, and `rouse events` shows the id")
 
 func userID(text string) (string, error) {
 	switch id, err := strconv.ParseInt(text, 10, 64); {
