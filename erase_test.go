@@ -20,7 +20,7 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
-	"github.com/rouse/rouse/internal/testkit/postgres"
+	"github.com/rouse/rouse/internal/testkit/sqlitefile"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -225,6 +225,23 @@ func TestNoQueuedAnswerIsSentAfterAnErasureAndTheOneOnItsWayLeavesNoRecord(t *te
 	})
 }
 
+func TestADeliveryUnderWayLeavesNoRecordWithASuccessor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := agent(booker)
+		o.Channels = map[string]wake.Channel{"sms": slowLine{&handset{}}}
+		o.Database = sqlitefile.New(t)
+		e := open(t, o)
+		ask(t, e, wake.Message{Agent: "a", Channel: "sms:" + mark, Trust: wake.Operator, Body: "Hello."})
+		synctest.Wait()
+		must.Do(t, e.Erase(t.Context(), "a"))
+		must.Do(t, e.SetAgent(t.Context(), o.Agents[0]))
+		time.Sleep(time.Hour)
+		if all := fmt.Sprint(dump(t, o.Database)); strings.Contains(all, mark) {
+			t.Errorf("the store has %s", all)
+		}
+	})
+}
+
 // A forgetful runner fails to forget until it is mended.
 type forgetful struct {
 	parrot
@@ -245,31 +262,4 @@ func TestAnErasureThatFailsIsFinishedByTheNextAlsoAfterARemoval(t *testing.T) {
 	*runner.err = nil
 	must.Do(t, e.Erase(ctx, "a"))
 	expect.Equal(t, "turns that are left", len(collect(e.Turns(ctx, "a", 0))), 0)
-}
-
-func TestAnErasureWaitsForTheTurnThatAnotherProcessRuns(t *testing.T) {
-	ctx, url, begun, returned := t.Context(), postgres.URL(t), make(chan struct{}), make(chan struct{})
-	o := agent(func(ctx context.Context, _ wake.Turn) (wake.Reply, error) {
-		defer close(returned)
-		close(begun)
-		<-ctx.Done()
-		return wake.Reply{Context: []byte(mark), Usage: wake.Usage{USD: 1}}, nil
-	})
-	o.Database, o.Agents[0].ID = url, mark
-	runs, erases := open(t, o), open(t, rouse.Options{Database: url, Node: "other"})
-	m := wake.Message{Agent: mark, Trust: wake.Operator, Body: "Hello."}
-	must.Get(runs.Send(ctx, m))
-	<-begun
-
-	must.Do(t, erases.Erase(ctx, mark))
-	select {
-	case <-returned:
-	default:
-		t.Error("the turn still runs")
-	}
-	_, err := runs.Send(ctx, m)
-	wantError(t, "a message to the other process", err, rouse.ErrNotFound)
-	if all := fmt.Sprint(dump(t, url)); strings.Contains(all, mark) {
-		t.Errorf("the store has %s", all)
-	}
 }

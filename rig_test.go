@@ -84,6 +84,8 @@ func collect[T any](items iter.Seq2[T, error]) (all []T) {
 	return all
 }
 
+func errorOf(_ any, err error) error { return err }
+
 func wantError(t *testing.T, what string, err, want error) {
 	t.Helper()
 	if !errors.Is(err, want) {

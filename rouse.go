@@ -156,7 +156,8 @@ func (e *Engine) RemoveAgent(ctx context.Context, id string) error {
 // stored about it, unsent answers included. In each process, a runner that is a [wake.Forgetter]
 // forgets the agent's contexts. Erase returns [ErrNotFound] if nothing is stored under the id.
 //
-// It waits for the agent's turns to return, so a runner must not call it from one of them.
+// It cancels the agent's turns and the deliveries that are under way, and waits for them to
+// return. So it must not be called from [wake.Runner.Run] or [wake.Channel.Deliver].
 // If it fails, the agent may be removed but not yet erased. Call it again to finish.
 func (e *Engine) Erase(ctx context.Context, agent string) error {
 	return e.engine.Erase(ctx, agent)

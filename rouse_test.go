@@ -226,22 +226,21 @@ func TestEventsResumeAfterAnID(t *testing.T) {
 
 func TestRefusalsMatchTheirErrors(t *testing.T) {
 	ctx, e := t.Context(), open(t, agent(parrot{}.Run))
-	failure := func(_ any, err error) error { return err }
 	refused := func(o rouse.Options) error {
 		o.Database = filepath.Join(t.TempDir(), "rouse.db")
-		return failure(rouse.Open(ctx, o))
+		return errorOf(rouse.Open(ctx, o))
 	}
 	for name, c := range map[string][2]error{
-		"no database":        {failure(rouse.Open(ctx, rouse.Options{})), rouse.ErrInvalid},
-		"no trust":           {failure(e.Send(ctx, wake.Message{Agent: "a", Body: "x"})), rouse.ErrInvalid},
-		"no kind":            {failure(e.Schedule(ctx, wake.Schedule{Agent: "a", Body: "x"})), rouse.ErrInvalid},
-		"a huge body":        {failure(e.Send(ctx, hello(strings.Repeat("x", wake.MaxBody+1)))), rouse.ErrTooLarge},
+		"no database":        {errorOf(rouse.Open(ctx, rouse.Options{})), rouse.ErrInvalid},
+		"no trust":           {errorOf(e.Send(ctx, wake.Message{Agent: "a", Body: "x"})), rouse.ErrInvalid},
+		"no kind":            {errorOf(e.Schedule(ctx, wake.Schedule{Agent: "a", Body: "x"})), rouse.ErrInvalid},
+		"a huge body":        {errorOf(e.Send(ctx, hello(strings.Repeat("x", wake.MaxBody+1)))), rouse.ErrTooLarge},
 		"unknown agent":      {e.Stop(ctx, "b"), rouse.ErrNotFound},
 		"another case":       {e.Stop(ctx, "A"), rouse.ErrNotFound},
 		"a lifetime":         {e.SetAgent(ctx, wake.Agent{ID: "b", Runner: parrot{}, Grants: &wake.Grants{Schedule: "off"}}), rouse.ErrInvalid},
 		"a guest's lifetime": {e.SetAgent(ctx, wake.Agent{ID: "b", Runner: parrot{}, ParticipantGrants: &wake.Grants{Schedule: "off"}}), rouse.ErrInvalid},
 		"a negative limit":   {e.SetAgent(ctx, wake.Agent{ID: "b", Runner: parrot{}, Limits: wake.Limits{TurnTimeout: -1}}), rouse.ErrInvalid},
-		"a schedule's limit": {failure(e.Schedule(ctx, wake.Schedule{Agent: "a", Kind: wake.Cron, Expression: "@daily", Body: "x", Limits: wake.Limits{Attempts: -1}})), rouse.ErrInvalid},
+		"a schedule's limit": {errorOf(e.Schedule(ctx, wake.Schedule{Agent: "a", Kind: wake.Cron, Expression: "@daily", Body: "x", Limits: wake.Limits{Attempts: -1}})), rouse.ErrInvalid},
 		"an agent's zone":    {e.SetAgent(ctx, wake.Agent{ID: "b", Runner: parrot{}, TimeZone: "Mars/Olympus"}), rouse.ErrInvalid},
 		"nothing to erase":   {e.Erase(ctx, "b"), rouse.ErrNotFound},
 		"a nameless zone":    {refused(rouse.Options{TimeZone: time.FixedZone("", 3600)}), rouse.ErrInvalid},

@@ -79,8 +79,7 @@ func TestEraseWaitsUntilNoOtherNodeHasTheAgentAndThenTakesEachNodesFolder(t *tes
 	second.Run("reload")
 	first.Configure(parrot)
 	expect.Equal(t, "on the first", first.Run("erase", "zelda"), "zelda is erased.")
-	expect.Equal(t, "on the second", second.Run("erase", "zelda"), "zelda is erased.")
-	expect.Equal(t, "traces", traces(t, second, "zelda"), nil)
+	expect.Equal(t, "traces on the second", traces(t, second, "zelda"), nil)
 }
 
 func TestAnAgentsOwnZoneReachesItsProgramAndTheCommands(t *testing.T) {

@@ -100,6 +100,7 @@ func (d *Daemon) openEngine(ctx context.Context, cfg *config.Config, setup engin
 		Log:       d.options.Log,
 		ProbeHost: d.prober.Probe,
 		PruneHost: func(cutoff time.Time) error { return workspace.PruneReceived(stateDir, cutoff) },
+		EraseHost: d.eraseForOtherNode,
 		Store:     func(ctx context.Context, o store.Options) (*store.Store, error) { return openStore(ctx, cfg, o) },
 	}, setup)
 	if err != nil {

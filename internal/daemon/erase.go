@@ -53,7 +53,7 @@ func (d *Daemon) Erase(ctx context.Context, typed string) (erased api.Erased, er
 }
 
 // storedID returns the id that is stored as typed or else, if there is just one, in another letter case.
-// If there is none, unknown says so. The agent may still have a folder here, after another node has erased it.
+// If there is none, unknown says so. The agent may still have a folder here, if another node erased it while this one was down.
 func (d *Daemon) storedID(ctx context.Context, typed string) (id string, unknown, err error) {
 	if id, err = schedule.ParseName(typed); err != nil {
 		return "", nil, refusal.Field("agent", err)
@@ -101,15 +101,31 @@ func (d *Daemon) eraseFolder(id string, ifNone error) error {
 	delete(now.agents, id)
 	d.current.Store(&now)
 
-	var others []*workspace.Workspace
-	for _, agent := range now.agents {
-		others = append(others, agent.shell)
-	}
-	switch found, err := workspace.Erase(now.config.StateDir, id, others); {
+	switch found, err := now.removeFolder(id); {
 	case err != nil:
 		return fmt.Errorf("%s is erased from the store, but its folder is not; erase it again: %w", id, err)
 	case !found:
 		return ifNone
 	}
 	return nil
+}
+
+// eraseForOtherNode removes the folder of an agent that another node is erasing.
+// It takes no lock, since an erasure on this node may hold that while it waits for the other.
+func (d *Daemon) eraseForOtherNode(id string) error {
+	now := d.current.Load()
+	if now == nil {
+		return errors.New("the daemon is still starting")
+	}
+	_, err := now.removeFolder(id)
+	return err
+}
+
+// removeFolder removes an agent's folder, unless one of the wired agents works in it.
+func (w *wiring) removeFolder(id string) (found bool, err error) {
+	var wired []*workspace.Workspace
+	for _, agent := range w.agents {
+		wired = append(wired, agent.shell)
+	}
+	return workspace.Erase(w.config.StateDir, id, wired)
 }

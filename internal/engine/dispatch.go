@@ -87,6 +87,12 @@ func (e *Engine) onCommit(c store.Changes) {
 	for _, t := range e.tasks.find(c.Stopped, c.Killed) {
 		t.cancel(errStopped)
 	}
+	for _, agent := range c.Removed {
+		e.keepForgetter(agent)
+	}
+	for _, erasure := range c.Erasures {
+		e.base.run(func(ctx context.Context) { e.joinErasure(ctx, erasure) })
+	}
 	if discarded := c.Discarded; len(discarded) > 0 {
 		e.base.run(func(context.Context) { e.forget(discarded) })
 	}
@@ -106,7 +112,7 @@ func (e *Engine) onCommit(c store.Changes) {
 }
 
 func (e *Engine) startTurn(lease context.Context, claim state.Claim) {
-	t := newLeasedTask(e.turns.ctx, lease)
+	t := newLeasedTask(e.turns.ctx, lease, claim.Agent.ID)
 	t.turn = turn.New(&e.turnEnv, claim)
 	e.tasks.addTurn(claim.ID, t)
 	e.turns.run(func(stage context.Context) {
@@ -133,7 +139,7 @@ func (e *Engine) showTyping(ctx context.Context, claim state.Claim) {
 }
 
 func (e *Engine) startWorker(lease context.Context, w state.Worker) {
-	t := newLeasedTask(e.workers.ctx, lease)
+	t := newLeasedTask(e.workers.ctx, lease, w.Agent)
 	e.tasks.addWorker(w.ID, t)
 	e.workers.run(func(stage context.Context) {
 		defer t.end()
@@ -149,7 +155,7 @@ func (e *Engine) forget(contexts []state.Context) {
 	for _, c := range contexts {
 		if f := e.forgetter(c.Agent); f != nil {
 			if err := f.Forget(c.Conversation()); err != nil {
-				e.log.Warn("the files of an old context could not be removed", "agent", c.Agent, "conversation", c.Name, "error", err)
+				e.log.Warn("the files of an old context could not be removed", "agent", c.Agent, "error", err)
 			}
 		}
 	}
@@ -176,14 +182,7 @@ func (e *Engine) retryUntilStored(ctx context.Context, what string, try func() e
 
 // await waits until the processes of what was halted have ended, as far as they ran here.
 func (e *Engine) await(ctx context.Context, h state.Halted) error {
-	for _, t := range e.tasks.find(h.Turns, h.Workers) {
-		select {
-		case <-t.done:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
+	return awaitTasks(ctx, e.tasks.find(h.Turns, h.Workers))
 }
 
 func (e *Engine) observe(c *state.Claim, a wake.Activity) {

@@ -33,6 +33,8 @@ type Options struct {
 	ProbeHost func() error
 	// PruneHost deletes what the host keeps outside the store from before a time. Default: it keeps nothing.
 	PruneHost func(cutoff time.Time) error
+	// EraseHost deletes what the host keeps of an agent that another process is erasing. Default: it keeps nothing.
+	EraseHost func(agent string) error
 
 	// FindAgent, if set, returns a stored agent that the setup lacks or that another process has set, or a refusal of the kind NotFound.
 	FindAgent func(ctx context.Context, id string) (wake.Agent, error)
@@ -48,6 +50,7 @@ type Engine struct {
 	log       *slog.Logger
 	advise    func(advice.Step) string
 	pruneHost func(cutoff time.Time) error
+	eraseHost func(agent string) error
 	store     *store.Store
 	history   *history.Reader
 	outbox    *outbox.Outbox
@@ -84,7 +87,8 @@ type Engine struct {
 // setup in force. Nothing fires and no turn starts until [Engine.Start].
 func Open(ctx context.Context, options Options, setup Setup) (*Engine, error) {
 	e := &Engine{
-		now: options.Now, log: options.Log, advise: options.Advise, pruneHost: options.PruneHost, ready: make(chan struct{}, 1), tasks: newTasks(),
+		now: options.Now, log: options.Log, advise: options.Advise, pruneHost: options.PruneHost, eraseHost: options.EraseHost,
+		ready: make(chan struct{}, 1), tasks: newTasks(),
 		intake: newStage(), turns: newStage(), workers: newStage(), delivery: newStage(), base: newStage(),
 	}
 	if e.now == nil {

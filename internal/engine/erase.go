@@ -4,28 +4,26 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/wake"
 )
 
-// Erase removes an agent from every process, ends all that it has running, has its runner forget its contexts,
+// Erase removes an agent from every process, ends all that it has running, has every process forget its contexts,
 // and deletes all that is stored about it. If it fails on the way the agent stays removed, and a second call does the rest.
 func (e *Engine) Erase(ctx context.Context, id string) error {
-	if err := e.findForgetter(ctx, id); err != nil {
-		return err
-	}
 	erasure, err := e.store.Withdraw(ctx, id)
 	if err != nil {
 		return err
 	}
-	if err = e.await(ctx, erasure.Halted); err == nil {
-		err = e.store.AwaitWithdrawal(ctx, &erasure)
+	err = awaitTasks(ctx, e.tasks.of(id)) // first, since only the other nodes' commits end the next wait
+	if err == nil {
+		err = e.store.AwaitOthers(ctx, erasure)
 	}
-	if f := e.forgetter(id); f != nil {
-		for _, c := range erasure.Contexts {
-			if err == nil {
-				err = f.Forget(c.Conversation())
-			}
-		}
+	if err == nil {
+		err = e.eraseHere(ctx, erasure)
+	}
+	if err == nil {
+		err = e.store.EraseElsewhere(ctx, erasure)
 	}
 	if err == nil {
 		err = e.store.Erase(ctx, erasure)
@@ -33,8 +31,44 @@ func (e *Engine) Erase(ctx context.Context, id string) error {
 	if err != nil {
 		return fmt.Errorf("%s is stopped, but not yet erased; erase it again: %w", id, err)
 	}
+	return nil
+}
+
+// eraseHere waits until nothing of a withdrawn agent runs or is being sent in this process, and has its runner forget its contexts.
+func (e *Engine) eraseHere(ctx context.Context, erasure store.Erasure) error {
+	id := erasure.Agent
+	if err := e.outbox.Recall(ctx, id); err != nil {
+		return err
+	}
+	if err := awaitTasks(ctx, e.tasks.of(id)); err != nil {
+		return err
+	}
+	if err := e.store.AddContexts(ctx, &erasure); err != nil {
+		return err
+	}
+	f, err := e.findForgetter(ctx, id)
+	if f == nil {
+		return err
+	}
+	for _, c := range erasure.Contexts {
+		if err := f.Forget(c.Conversation()); err != nil {
+			return err
+		}
+	}
 	e.departed.Delete(id)
 	return nil
+}
+
+// joinErasure does this process's part in an erasure that another has begun.
+func (e *Engine) joinErasure(ctx context.Context, erasure store.Erasure) {
+	err := e.eraseHere(ctx, erasure)
+	if err == nil && e.eraseHost != nil {
+		err = e.eraseHost(erasure.Agent)
+	}
+	if err != nil {
+		e.log.Error("an agent could not be erased here", "agent", erasure.Agent, "error", err)
+	}
+	_ = e.retryUntilStored(ctx, "report on an erasure", func() error { return e.store.ReportErased(ctx, erasure, err == nil) })
 }
 
 // OtherHosts returns the other running nodes that have an agent.
@@ -53,21 +87,18 @@ func (e *Engine) forgetter(id string) wake.Forgetter {
 }
 
 // keepForgetter keeps that runner past the removal of its agent.
-func (e *Engine) keepForgetter(id string) {
-	if f := e.forgetter(id); f != nil {
-		e.departed.Store(id, f)
+func (e *Engine) keepForgetter(removed wake.Agent) {
+	if f, ok := removed.Runner.(wake.Forgetter); ok {
+		e.departed.Store(removed.ID, f)
 	}
 }
 
-// findForgetter is like keepForgetter, and asks the program for an agent that this process does not have.
-func (e *Engine) findForgetter(ctx context.Context, id string) error {
-	e.keepForgetter(id)
-	if _, here := e.store.Agent(id); here || e.finder.find == nil {
-		return nil
+// findForgetter is like forgetter, and asks the program if this process has none.
+func (e *Engine) findForgetter(ctx context.Context, id string) (wake.Forgetter, error) {
+	if f := e.forgetter(id); f != nil || e.finder.find == nil {
+		return f, nil
 	}
 	agent, _, err := e.finder.ask(ctx, id)
-	if f, ok := agent.Runner.(wake.Forgetter); ok {
-		e.departed.Store(id, f)
-	}
-	return err
+	f, _ := agent.Runner.(wake.Forgetter)
+	return f, err
 }

@@ -81,7 +81,6 @@ func (e *Engine) SetAgent(ctx context.Context, agent wake.Agent) error {
 
 // RemoveAgent takes an agent out of the setup in force, in every process.
 func (e *Engine) RemoveAgent(ctx context.Context, id string) error {
-	e.keepForgetter(id)
 	return e.store.RemoveAgent(ctx, id)
 }
 

@@ -9,6 +9,7 @@ import (
 
 // A task is a turn or a worker that runs in this process.
 type task struct {
+	agent  string // "" for a listener
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	done   chan struct{}
@@ -24,8 +25,9 @@ func newTask(parent context.Context) *task {
 }
 
 // newLeasedTask returns a task that is stopped if the lease is lost, since another node then takes it up.
-func newLeasedTask(parent, lease context.Context) *task {
+func newLeasedTask(parent, lease context.Context, agent string) *task {
 	t := newTask(parent)
+	t.agent = agent
 	t.leaveLease = context.AfterFunc(lease, func() { t.cancel(errStopped) })
 	return t
 }
@@ -110,4 +112,30 @@ func (ts *tasks) find(turns, workers []int64) (found []*task) {
 		}
 	}
 	return found
+}
+
+// of returns an agent's turns and workers.
+func (ts *tasks) of(agent string) (found []*task) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	for _, byID := range []map[int64]*task{ts.turns, ts.workers} {
+		for _, t := range byID {
+			if t.agent == agent {
+				found = append(found, t)
+			}
+		}
+	}
+	return found
+}
+
+// awaitTasks waits until some tasks have ended.
+func awaitTasks(ctx context.Context, tasks []*task) error {
+	for _, t := range tasks {
+		select {
+		case <-t.done:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
 }

@@ -64,7 +64,7 @@ func (t *tx) revise(id string, removed bool) {
 	t.Exec(`UPDATE agents SET removed = $2, revision = CASE WHEN revision < $3 THEN $3 ELSE revision + 1 END WHERE id = $1`, id, removed, t.now)
 	if t.Shared() {
 		t.Exec(`DELETE FROM hosts WHERE agent = $1 AND ($2 OR finds AND lease <> $3)`, id, removed, t.Lease.ID)
-		t.signalAgent(id)
+		t.signalOthers(signal{kind: signalAgent, agent: id})
 	}
 }
 

@@ -41,6 +41,11 @@ func (s *Store) AgentIDs() []string {
 func (r *roster) apply(t *tx) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	for id, staged := range t.staged {
+		if agent, had := r.agents[id]; had && staged == nil {
+			t.changes.Removed = append(t.changes.Removed, agent)
+		}
+	}
 	if t.adopted != nil {
 		r.agents = t.adopted
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/rouse/rouse/internal/store/history"
 	"github.com/rouse/rouse/internal/store/postgres"
 	"github.com/rouse/rouse/internal/store/sqlite"
+	"github.com/rouse/rouse/wake"
 )
 
 // ErrClosed is the error of any use after [Store.Close].
@@ -69,6 +70,8 @@ type Changes struct {
 	Killed  []int64        // workers to cancel
 
 	Discarded []state.Context // for their runners to forget
+	Removed   []wake.Agent    // those that this process had, and that were removed or withdrawn
+	Erasures  []Erasure       // other processes', in which this one has its part to do; see [Store.EraseElsewhere]
 	Unmet     []string        // agents to ask the program for, with [Options.Finds]
 
 	// Lease ends if this process loses its right to the turns and workers that begin

@@ -32,9 +32,11 @@ var (
 	errCutOff  = fmt.Errorf("rouse went down during each of the last %d attempts to send it", maxCutOff)
 )
 
-// deliver makes an attempt, and records it before and after. One that is cut off by
-// held says nothing of the channel or of the delivery, and so does not count.
+// deliver makes an attempt, and records it before and after. One that is cut off, by
+// held or by [Outbox.Recall], says nothing of the channel or of the delivery, and so does not count.
 func (o *Outbox) deliver(held context.Context, d state.Delivery) error {
+	sending, end := o.track(held, d.Agent)
+	defer end()
 	attempt := state.Attempt{Err: errCutOff}
 	if d.Begun < maxCutOff {
 		files, err := o.files(held, d)
@@ -47,8 +49,8 @@ func (o *Outbox) deliver(held context.Context, d state.Delivery) error {
 		case err != nil:
 			return err
 		}
-		posts, err := o.Send(held, d.Delivery, files...)
-		if err != nil && held.Err() != nil {
+		posts, err := o.Send(sending, d.Delivery, files...)
+		if err != nil && sending.Err() != nil {
 			return o.Store.AbandonAttempt(context.WithoutCancel(held), d)
 		}
 		if moved, ok := errors.AsType[*relay.MovedError](err); ok {

@@ -60,9 +60,10 @@ type Outbox struct {
 	Env
 	changed chan struct{}
 
-	mu      sync.Mutex
-	lanes   map[wake.Address]lane
-	sending map[wake.Address]chan struct{} // closed when the attempt in progress ends
+	mu       sync.Mutex
+	lanes    map[wake.Address]lane
+	sending  map[wake.Address]chan struct{} // closed when the attempt in progress ends
+	underWay map[*underWay]struct{}
 }
 
 type lane struct {
@@ -75,7 +76,7 @@ type lane struct {
 func New(env Env) *Outbox {
 	return &Outbox{
 		Env: env, changed: make(chan struct{}, 1),
-		lanes: map[wake.Address]lane{}, sending: map[wake.Address]chan struct{}{},
+		lanes: map[wake.Address]lane{}, sending: map[wake.Address]chan struct{}{}, underWay: map[*underWay]struct{}{},
 	}
 }
 
@@ -135,7 +136,7 @@ func (o *Outbox) openLanes(backlogs []history.Backlog) map[wake.Address]lane {
 // runLane serves an address until it has nothing pending, or ctx ends.
 func (o *Outbox) runLane(ctx, abort context.Context, to wake.Address, l lane) {
 	for closed := false; !closed && ctx.Err() == nil; {
-		_ = o.RetryUntilStored(ctx, "deliver to "+string(to), func() error {
+		_ = o.RetryUntilStored(ctx, "deliver on the channel "+to.Kind(), func() error { // an address is a person's, and stays out of the log
 			switch err := o.drainAlone(ctx, abort, to, l); {
 			case errors.Is(err, errDrained):
 				closed = o.closeLane(to, l)
