@@ -62,15 +62,16 @@ func (p *product) erase(ctx context.Context, c customer) error {
 }
 
 // receive takes a customer's text. key is the service's id for it, so that a repeat is harmless.
+// The address names the customer and not their phone, so that their reminders follow them to a new number.
 func (p *product) receive(ctx context.Context, c customer, text, key string) error {
-	_, err := p.engine.Send(ctx, wake.Message{Agent: c.ID, Channel: wake.Address("sms:" + c.Phone), Trust: wake.Operator, Body: text, Key: key})
+	_, err := p.engine.Send(ctx, wake.Message{Agent: c.ID, Channel: wake.Address("sms:" + c.ID), Trust: wake.Operator, Body: text, Key: key})
 	return err
 }
 
-// Resolve makes each phone private: its customer is their agent's operator.
+// Resolve makes each address private: its customer is their agent's operator.
 func (*product) Resolve(wake.Address) (private bool, err error) { return true, nil }
 
-// Deliver puts rouse's own lines in the product's words.
+// Deliver sends a text to the phone that the customer has now. It puts rouse's own lines in the product's words.
 func (p *product) Deliver(_ context.Context, d wake.Delivery) error {
 	switch d.Code {
 	case "nothingToAdd":
@@ -80,5 +81,9 @@ func (p *product) Deliver(_ context.Context, d wake.Delivery) error {
 	case "failed", "tooLong":
 		d.Text = "Sorry, I could not do that."
 	}
-	return p.send(d.To.Name(), d.Text)
+	c, err := p.customers.read(d.To.Name())
+	if err != nil {
+		return err
+	}
+	return p.send(c.Phone, d.Text)
 }

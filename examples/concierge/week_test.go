@@ -98,17 +98,19 @@ func TestAWeekWithADeployAMoveAnEditAndAnErasure(t *testing.T) {
 		shop.want("+1555", "Sat 00:00 I will.", "Sat 13:00 Time to run.", "Sun 13:00 Time to run.")
 
 		shop.do("POST", "ana/reminders/stretch/times", "0 20 * * *")
-		shop.do("PUT", "bob", `{"phone": "+1555", "timeZone": "Europe/London", "usdPerDay": 1}`)
+		shop.do("PUT", "bob", `{"phone": "+44555", "timeZone": "Europe/London", "usdPerDay": 1}`)
 		time.Sleep(2 * day)
 		shop.want("+81555", "Mon 11:00 Time to stretch.", "Tue 11:00 Time to stretch.")
-		shop.want("+1555", "Mon 08:00 Time to run.", "Tue 08:00 Time to run.")
+		shop.want("+44555", "Mon 08:00 Time to run.", "Tue 08:00 Time to run.")
 
 		shop.do("POST", "ana/texts", "Stop reminding me to stretch")
 		shop.do("DELETE", "bob", "")
-		shop.do("PUT", "bob", `{"phone": "+44555", "timeZone": "Europe/London", "usdPerDay": 1}`)
+		shop.do("PUT", "bob", `{"phone": "+44777", "timeZone": "Europe/London", "usdPerDay": 1}`)
 		time.Sleep(3 * day)
 		shop.want("+81555", "Wed 00:00 I have stopped.")
 		shop.want("+1555")
+		shop.want("+44555")
+		shop.want("+44777")
 		if left := shop.do("GET", "bob/reminders", "") + shop.do("GET", "bob/spend", ""); left != "[]\n[]\n" {
 			t.Errorf("a new customer of that id has %s", left)
 		}
