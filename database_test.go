@@ -1,6 +1,7 @@
 package rouse_test
 
 import (
+	"database/sql"
 	"net/url"
 	"os"
 	"strings"
@@ -39,4 +40,14 @@ func TestPostgresIsNamedByKeywordsOrByAURLAsItIsTyped(t *testing.T) {
 		ask(t, open(t, o), hello("hello"))
 	}
 	expect.Equal(t, "turns in that database", len(dump(t, database)["turns"]), 2)
+}
+
+func TestAUserWhoMayNotUseTheSchemaIsToldSo(t *testing.T) {
+	database := postgres.URL(t)
+	must.Do(t, open(t, rouse.Options{Database: database}).Close(t.Context()))
+	db, u := must.Get(sql.Open("pgx", database)), must.Get(url.Parse(database))
+	defer db.Close()
+	u.User = url.UserPassword("stranger_"+u.Path[1:], "secret")
+	must.Get(db.ExecContext(t.Context(), `CREATE ROLE "`+u.User.Username()+`" LOGIN PASSWORD 'secret'`))
+	expect.Error(t, errorOf(rouse.Open(t.Context(), rouse.Options{Database: u.String()})), "may not use the schema rouse")
 }

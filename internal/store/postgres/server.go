@@ -166,8 +166,13 @@ func (s *server) inspect(ctx context.Context, conn *pgx.Conn) (format int64, err
 	var release int
 	var encoding string
 	var tables []string
+	var barred bool
 	err = conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),
-		ARRAY(SELECT tablename::text FROM pg_tables WHERE schemaname = 'rouse')`).Scan(&release, &encoding, &tables)
+		ARRAY(SELECT tablename::text FROM pg_tables WHERE schemaname = 'rouse'),
+		EXISTS (SELECT FROM pg_namespace WHERE nspname = 'rouse' AND NOT has_schema_privilege(oid, 'USAGE'))`).Scan(&release, &encoding, &tables, &barred)
+	if err == nil && barred {
+		return 0, fmt.Errorf("this user may not use the schema rouse in %s; connect as the user that owns it", s.name)
+	}
 	if err == nil && slices.Contains(tables, "schema_version") {
 		err = conn.QueryRow(ctx, `SELECT coalesce((`+migrations.SelectFormat+`), 0)`).Scan(&format)
 	}
