@@ -13,6 +13,7 @@ import (
 	"github.com/rouse/rouse"
 	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
+	"github.com/rouse/rouse/internal/testkit/postgres"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -147,4 +148,24 @@ func TestTheLogHasNoWordsOfACustomerUnlessItTakesDebugLines(t *testing.T) {
 			expect.Equal(t, "their words are in it", strings.Contains(log.String(), mark), want)
 		})
 	}
+}
+
+func TestTheLogOfAnOutageHasNoAddress(t *testing.T) {
+	server, o, logged := postgres.New(t), agent(booker), make(chan string, 1)
+	o.Database, o.Channels = server.URL(t), new(handset).channels()
+	o.Logger = slog.New(slog.NewTextHandler(logWatch(func(line string) {
+		if strings.Contains(line, "could not deliver") && len(logged) == 0 {
+			logged <- line
+		}
+	}), nil))
+	e := open(t, o)
+	ask(t, e, wake.Message{Agent: "a", Channel: "sms:" + mark + "-dead", Trust: wake.Operator, Body: "Hello."})
+	for attempts := 0; attempts == 0; { // no event tells of a failed attempt
+		attempts = collect(e.Outbox(t.Context(), "a"))[0].Attempts
+	}
+	server.Stop()
+	if line := <-logged; strings.Contains(line, mark) {
+		t.Errorf("the log has %s", line)
+	}
+	server.Restart(t)
 }
