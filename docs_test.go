@@ -30,8 +30,9 @@ func TestTheLibrarysPageQuotesTheExampleThatRuns(t *testing.T) {
 	if len(samples) == 0 {
 		t.Fatal("the page has no sample")
 	}
+	examples := read("example_test.go") + read("examples/hello/main.go") + read("examples/hello/main_test.go") + read("examples/concierge/product.go")
 	for _, sample := range samples {
-		if !strings.Contains(read("example_test.go")+read("examples/concierge/product.go")+read("examples/concierge/week_test.go"), sample[1]) {
+		if !strings.Contains(examples, sample[1]) {
 			t.Errorf("in no example:\n%s", sample[1])
 		}
 	}

@@ -98,7 +98,7 @@ var layers = [][]string{
 	{"report/brief", "engine/alarm", "engine/turn", "engine/worker", "engine/outbox", "engine", module},
 	{"config", "report/why", "api", "api/client", "api/server", "daemon/metrics", "daemon/web", "daemon"},
 	{"cli/console", "cli/demo", "cli/importer", "cli/setup", "cli/service", "cli/doctor", "cli", "cmd/rouse"},
-	{"examples/concierge"},
+	{"examples/hello", "examples/concierge"},
 }
 
 // forbidden adds what the order of the layers would allow: importer, then imported.
