@@ -59,3 +59,25 @@ func TestCloseSaysThatItCutATurnOffAndNoDeployUsesAnAttempt(t *testing.T) {
 		expect.Equal(t, "the attempt, and whether it is told", must.Get(e.Wait(t.Context(), id)).Answer, "1 true")
 	})
 }
+
+func TestCloseSendsTheAnswersOfTurnsThatEndAsItBeginsOnEachDatabase(t *testing.T) {
+	const turns = 8
+	onEachDatabase(t, func(t *testing.T, database string) {
+		ctx, phone, begun, closing := t.Context(), &handset{}, make(chan struct{}), make(chan struct{})
+		e := open(t, rouse.Options{Database: database, Channels: phone.channels(), Concurrency: turns})
+		runner := runnerFunc(func(context.Context, wake.Turn) (wake.Reply, error) {
+			begun <- struct{}{}
+			<-closing
+			return wake.Reply{Answer: "hi"}, nil
+		})
+		for i := range turns {
+			id := fmt.Sprint("a", i)
+			must.Do(t, e.SetAgent(ctx, wake.Agent{ID: id, Runner: runner}))
+			must.Get(e.Send(ctx, wake.Message{Agent: id, Channel: wake.Address(fmt.Sprint("sms:", i%3)), Trust: wake.Operator, Body: "hello"}))
+			<-begun
+		}
+		close(closing)
+		must.Do(t, e.Close(ctx))
+		expect.Equal(t, "answers", len(phone.take()), turns)
+	})
+}
