@@ -94,13 +94,8 @@ func agentNow(ctx context.Context, c *client.Client, id string) (time.Time, erro
 		return now, err
 	}
 	name, _, _ := strings.Cut(id, "/")
-	agents, err := c.Agents(ctx)
-	for _, agent := range agents {
-		if strings.EqualFold(agent.ID, strings.TrimSpace(name)) {
-			now = now.In(when.ZoneOr(agent.TimeZone, now.Location()))
-		}
-	}
-	return now, err
+	agent, _ := c.Agent(ctx, name) // the call that follows says what is wrong with the id
+	return now.In(when.ZoneOr(agent.TimeZone, now.Location())), nil
 }
 
 func (a *app) resumeCommand() *cobra.Command {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -95,11 +94,7 @@ func (a *app) explainWait(ctx context.Context, c *client.Client, m api.Message) 
 	if m.State != "ready" && m.State != "deferred" {
 		return
 	}
-	var agent api.Agent
-	agents, _ := c.Agents(ctx) // if the daemon has gone, the wait will say so
-	if i := slices.IndexFunc(agents, func(agent api.Agent) bool { return agent.ID == m.Agent }); i >= 0 {
-		agent = agents[i]
-	}
+	agent, _ := c.Agent(ctx, m.Agent) // if the daemon has gone, the wait will say so
 	switch {
 	case m.State == "ready" && agent.Paused:
 		a.note("%s is paused, so the message waits for `rouse resume %[1]s`.", m.Agent)

@@ -10,7 +10,6 @@ import (
 	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store"
-	"github.com/rouse/rouse/internal/store/history"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/wake"
 )
@@ -54,11 +53,7 @@ func (e *Engine) report(ctx context.Context, a relay.Arrival, m inbox.Message) (
 	case "help":
 		return brief.Help(m.Agent, cmp.Or(a.CommandPrefix, "/")), nil
 	case "status":
-		agents, err := e.history.Agents(ctx)
-		status := history.AgentStatus{ID: m.Agent}
-		if i := slices.IndexFunc(agents, func(a history.AgentStatus) bool { return a.ID == m.Agent }); i >= 0 {
-			status = agents[i]
-		}
+		status, err := e.history.Agent(ctx, m.Agent)
 		return brief.Status(status, private, e.NowFor(m.Agent)), err
 	case "schedules":
 		var only wake.Address

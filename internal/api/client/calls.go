@@ -50,6 +50,11 @@ func (c *Client) Agents(ctx context.Context) ([]api.Agent, error) {
 	return all[api.Agent](ctx, c, get("agents").where(query{}))
 }
 
+// Agent returns one agent.
+func (c *Client) Agent(ctx context.Context, id string) (api.Agent, error) {
+	return call[api.Agent](ctx, c, get("agents", id))
+}
+
 // Send puts a message in an agent's inbox.
 func (c *Client) Send(ctx context.Context, agent string, m api.Send) (api.Message, error) {
 	return call[api.Message](ctx, c, post("agents", agent, "messages").with(m))

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"slices"
 
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/event"
@@ -75,11 +74,17 @@ func (s *server) agentRoutes() {
 			Limit  int    `query:"limit" minimum:"1" maximum:"10000" default:"1000"`
 		},
 		) (api.Page[api.Agent], error) {
-			all, err := s.engine.History().Agents(ctx)
-			if seen := slices.IndexFunc(all, func(a history.AgentStatus) bool { return a.ID == in.Cursor }); seen >= 0 {
-				all = all[seen+1:]
+			found, err := s.engine.History().AgentsAfter(ctx, in.Cursor, in.Limit+1)
+			return pageOf(api.Each(found, s.agent), in.Limit, func(a api.Agent) string { return a.ID }), err
+		})
+	handle(s, route{"getAgent", http.MethodGet, "/v1/agents/{agent}", "Get one agent"},
+		func(ctx context.Context, in *AgentPath) (api.Agent, error) {
+			agent, err := s.engine.Agent(in.Agent)
+			if err != nil {
+				return api.Agent{}, err
 			}
-			return pageOf(api.Each(all[:min(len(all), in.Limit+1)], s.agent), in.Limit, func(a api.Agent) string { return a.ID }), err
+			status, err := s.engine.History().Agent(ctx, agent.ID)
+			return s.agent(status), err
 		})
 
 	act(s, route{"pauseAgent", http.MethodPost, "/v1/agents/{agent}/pause", "Keep an agent from starting turns"},

@@ -133,6 +133,7 @@ func TestABadRequestGetsA4xxThatNamesTheField(t *testing.T) {
 		{send, `{"body": "x", "trust": "root"}`, 422, `"location":"trust"`},
 		{send, `{"body": "x", "channel": "mail:me@example.com"}`, 422, `"location":"channel"`},
 		{send, `{"body": "` + strings.Repeat("x", 1<<20+1) + `"}`, 413, `"location":"body"`},
+		{"GET /v1/agents/nobody", ``, 404, `"location":"agent"`},
 		{"POST /v1/agents/nobody/messages", `{"body": "x"}`, 404, `"location":"agent"`},
 		{add, `{"agent": "a", "body": "x", "cron": "61 * * * *"}`, 422, `"location":"cron"`},
 		{add, `{"agent": "a", "body": "x", "after": "1h", "check": {"command": []}}`, 422, `"location":"check"`},

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/rouse/rouse/internal/event"
@@ -53,7 +54,26 @@ func (a AgentStatus) State() string {
 }
 
 // Agents returns how each agent of the config stands, in the order of their ids.
-func (r *Reader) Agents(ctx context.Context) (agents []AgentStatus, err error) {
+func (r *Reader) Agents(ctx context.Context) ([]AgentStatus, error) {
+	return r.AgentsAfter(ctx, "", math.MaxInt32)
+}
+
+// AgentsAfter returns a page of [Reader.Agents]: up to limit of those that come after an id.
+func (r *Reader) AgentsAfter(ctx context.Context, id string, limit int) ([]AgentStatus, error) {
+	return r.agents(ctx, `> $1`, id, limit)
+}
+
+// Agent returns how one agent stands. One that is not in the config has only its id.
+func (r *Reader) Agent(ctx context.Context, id string) (AgentStatus, error) {
+	found, err := r.agents(ctx, `= $1`, id, 1)
+	if len(found) == 0 {
+		return AgentStatus{ID: id}, err
+	}
+	return found[0], err
+}
+
+// agents reads the first of those whose ids meet a comparison with id.
+func (r *Reader) agents(ctx context.Context, comparison, id string, limit int) (agents []AgentStatus, err error) {
 	err = r.read(ctx, func(q *db.Query) {
 		holds, turns := table.HoldsInForce(q, r.now()), table.Ongoing(q, `TRUE`)
 		workers := map[string][]state.Worker{}
@@ -70,7 +90,7 @@ func (r *Reader) Agents(ctx context.Context) (agents []AgentStatus, err error) {
 		}
 		// A schedule with a calendar may be due for an occurrence that is only skipped.
 		coming := map[string]time.Time{}
-		for _, e := range table.Bodiless(q, `calendar <> '' AND NOT paused AND NOT dormant`) {
+		for _, e := range table.Bodiless(q, `calendar <> '' AND NOT paused AND NOT dormant AND agent `+comparison, id) {
 			coming[e.Agent] = state.Earlier(coming[e.Agent], e.Coming().UTC())
 		}
 		agents = db.Collect(q.Rows(`SELECT a.id, a.own_zone, a.paused, a.resume_at,
@@ -79,7 +99,7 @@ func (r *Reader) Agents(ctx context.Context) (agents []AgentStatus, err error) {
 				(SELECT count(*) FROM messages WHERE agent = a.id AND state = 'failed'),
 				(SELECT min(until) FROM messages WHERE agent = a.id AND ended_at IS NULL AND state = 'deferred'),
 				(SELECT min(next_at) FROM schedules WHERE agent = a.id AND NOT paused AND NOT dormant AND calendar = '')
-			FROM agents a WHERE a.active ORDER BY a.id`),
+			FROM agents a WHERE a.active AND a.id `+comparison+` ORDER BY a.id LIMIT $2`, id, limit),
 			func(a *AgentStatus) []any {
 				return []any{&a.ID, &a.TimeZone, &a.Paused, &a.ResumeAt, &a.Queued, &a.Held, &a.Failed, &a.RetryAt, &a.NextAt}
 			})
