@@ -44,7 +44,10 @@ type (
 	// Resynced is a schedule whose next time was worked out again, since the clock had been ahead.
 	Resynced struct{ From, To Time }
 	// Rezoned is a schedule that followed a change of the default zone.
-	Rezoned struct{ From, To string }
+	Rezoned struct {
+		From, To  string
+		Schedules int `json:",omitempty"` // if the event is about an agent, how many of its schedules did
+	}
 	// Unscheduled is a schedule that was removed.
 	Unscheduled struct{ Cause Cause }
 	// Finished is a cron that is over. Count is zero unless it has reached its count.
@@ -123,6 +126,9 @@ func (f Resynced) words() string {
 }
 
 func (f Rezoned) words() string {
+	if f.Schedules > 0 {
+		return words.Count(f.Schedules, "schedule") + " with no zone moved with the default one from " + f.From + " to " + f.To
+	}
 	return "it names no zone, so it moved with the default one from " + f.From + " to " + f.To
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store/db"
 	"github.com/rouse/rouse/internal/store/table"
+	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -167,47 +168,68 @@ func (t *tx) declare(agents []string, declared Declared) error {
 			return err
 		}
 	}
-	t.followCalendars(s, agents)
-	t.rezone(s, agents)
 	t.apply(s)
+	t.followCalendars(agents)
+	t.rezone(agents)
 	return t.checkCycles(agents, declared)
 }
 
-// rezone moves each agent's floating schedules to its zone.
-func (t *tx) rezone(s *state.Set, agents []string) {
-	byZone := map[string][]string{}
-	for _, id := range agents {
-		zone := s.Zone(id).String()
-		byZone[zone] = append(byZone[zone], id)
-	}
-	for _, zone := range slices.Sorted(maps.Keys(byZone)) {
-		t.moveToZone(s, byZone[zone], zone)
+// followCalendars gives the calendars in force to the agents' schedules that were added at run time.
+func (t *tx) followCalendars(agents []string) {
+	if len(t.policy.Calendars) > 0 {
+		t.changeEach(t.scheduleKeys(`calendar <> '' AND owner <> 'config' AND agent`+t.OneOf(`$1`, len(agents)), agents), (*state.Set).FollowCalendar)
 	}
 }
 
-// moveToZone reads no schedule of an agent that has that zone already.
-func (t *tx) moveToZone(s *state.Set, agents []string, zone string) {
+// rezone moves each agent's floating schedules to its zone.
+func (t *tx) rezone(agents []string) {
+	byZone := map[string][]string{}
+	for _, id := range agents {
+		zone := when.ZoneOr(t.ownZone(id), t.policy.Zone).String()
+		byZone[zone] = append(byZone[zone], id)
+	}
+	for _, zone := range slices.Sorted(maps.Keys(byZone)) {
+		t.moveToZone(byZone[zone], zone)
+	}
+}
+
+// moveToZone reads no schedule of an agent that has that zone already. A commit holds its events in
+// memory, so where more than a batch of schedules move, each agent gets one event for all of its own.
+func (t *tx) moveToZone(agents []string, zone string) {
 	moved := db.Column[string](t.Rows(`UPDATE agents SET zone = $1 WHERE zone <> $1 AND id`+t.OneOf(`$2`, len(agents))+` RETURNING id`, zone, agents))
 	if len(moved) == 0 {
 		return
 	}
-	floating := table.Schedules(t.Query, `floating <> '' AND zone <> $1 AND agent`+t.OneOf(`$2`, len(moved))+` ORDER BY key`, zone, moved)
-	t.loadSchedules(s, floating...)
-	for _, e := range floating {
-		if e := s.Schedule(e.Key); e != nil { // its calendar may have ended it
-			s.Rezone(e)
+	keys := t.scheduleKeys(`floating <> '' AND zone <> $1 AND agent`+t.OneOf(`$2`, len(moved)), zone, moved)
+	totals := map[string]event.Rezoned{}
+	t.changeEach(keys, func(s *state.Set, e *schedule.Record) {
+		fact := s.Rezone(e)
+		if len(keys) <= batchSize {
+			s.Record(e.About(), fact)
+		} else {
+			fact.Schedules = totals[e.Agent].Schedules + 1
+			totals[e.Agent] = fact
 		}
+	})
+	s := t.newSet()
+	for _, id := range slices.Sorted(maps.Keys(totals)) {
+		s.Record(event.Subject{Agent: id}, totals[id])
 	}
+	t.apply(s)
 }
 
-// followCalendars gives the calendars in force to the agents' schedules that were added at run time.
-func (t *tx) followCalendars(s *state.Set, agents []string) {
-	if len(t.policy.Calendars) == 0 {
-		return
-	}
-	added := table.Schedules(t.Query, `calendar <> '' AND owner <> 'config' AND agent`+t.OneOf(`$1`, len(agents))+` ORDER BY key`, agents)
-	t.loadSchedules(s, added...)
-	for _, e := range added {
-		s.FollowCalendar(s.Schedule(e.Key))
+func (t *tx) scheduleKeys(where string, args ...any) []int64 {
+	return db.Column[int64](t.Rows(`SELECT key FROM schedules WHERE `+where+` ORDER BY key`, args...))
+}
+
+// changeEach applies a rule to the schedules with these keys, and has only a batch of them in memory at a time.
+func (t *tx) changeEach(keys []int64, rule func(*state.Set, *schedule.Record)) {
+	for batch := range slices.Chunk(keys, batchSize) {
+		s, loaded := t.newSet(), table.Schedules(t.Query, `key`+t.OneOf(`$1`, len(batch))+` ORDER BY key`, batch)
+		t.loadSchedules(s, loaded...)
+		for _, e := range loaded {
+			rule(s, s.Schedule(e.Key))
+		}
+		t.apply(s)
 	}
 }

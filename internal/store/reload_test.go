@@ -1,7 +1,9 @@
 package store_test
 
 import (
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -264,6 +266,30 @@ func TestWhatNamesNoZoneFollowsTheConfig(t *testing.T) {
 		r.zone = must.Get(time.LoadLocation("America/New_York"))
 		r.restart()
 		equal(t, words(r.listed(), func(e schedule.Record) string { return e.Next.Sub(epoch).String() }), "6h0m0s 1h0m0s 1h0m0s")
+	})
+}
+
+func TestManySchedulesChangeZoneInBatchesWithOneEventForTheirAgent(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		const many = 501
+		var booking sync.WaitGroup
+		for i := range many {
+			e := r.entry(cron(fmt.Sprint("job", i), "0 9 * * *"), schedule.Operator)
+			e.Floating = schedule.ByClock
+			booking.Go(func() { must.Get(r.AddSchedule(t.Context(), e)) })
+		}
+		booking.Wait()
+		r.zone = must.Get(time.LoadLocation("America/New_York"))
+		r.reload()
+
+		moved := must.Get(r.History().Schedules(t.Context(), "", wake.Schedule{}, 2*many))
+		equal(t, len(moved), many)
+		for _, e := range moved {
+			equal(t, e.Next.Sub(epoch), 6*time.Hour)
+		}
+		events := r.events(event.TypeScheduled)
+		equal(t, len(events), many+1)
+		equal(t, events[many].Text, "501 schedules with no zone moved with the default one from UTC to America/New_York")
 	})
 }
 

@@ -84,11 +84,11 @@ func (s *Set) Book(wanted schedule.Record) (e, replaced *schedule.Record, err er
 	return e, &was, nil
 }
 
-// Rezone moves a schedule that names no zone to its agent's.
-func (s *Set) Rezone(e *schedule.Record) {
+// Rezone moves a schedule that names no zone to its agent's. The caller records the fact that it returns.
+func (s *Set) Rezone(e *schedule.Record) event.Rezoned {
 	from := e.TimeZone
 	s.redefine(e, e.InZone(s.Zone(e.Agent)))
-	s.Record(e.About(), event.Rezoned{From: from, To: e.TimeZone})
+	return event.Rezoned{From: from, To: e.TimeZone}
 }
 
 // Resync moves a schedule that is [schedule.Stranded] to its right time.
