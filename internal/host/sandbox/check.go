@@ -18,7 +18,7 @@ func (e *MountError) Error() string { return e.Path + " " + e.Reason }
 // point at one. It returns a [*MountError] for each, joined. It only reads
 // links, and the paths need not exist.
 func (b Box) Check() error {
-	g := b.guard()
+	g := b.guard(linkCache{})
 	var errs []error
 	var seen []string
 	for _, m := range slices.Concat(b.Mounts, b.Own) {
@@ -36,7 +36,7 @@ func (b Box) Controls(path string) bool { return b.Controlled()(path) }
 
 // Controlled returns [Box.Controls] for many paths: it follows the box's own only once.
 func (b Box) Controlled() func(path string) bool {
-	writable := b.guard().writable
+	writable := b.guard(linkCache{}).writable
 	return func(path string) bool {
 		r := resolve(path)
 		return within(r.end, writable...) || r.linkIn(writable...) >= 0
@@ -49,11 +49,12 @@ func (b Box) Exposes(path string) bool {
 	shows := func(m Mount) bool { return within(end, resolve(m.Path).end) }
 	inSystem := slices.ContainsFunc(systemPaths, func(path string) bool { return shows(Mount{Path: path}) })
 	return b.Controls(path) || slices.ContainsFunc(slices.Concat(b.Own, b.Mounts), shows) ||
-		inSystem && !b.guard().hidden(end) && (!hasOwnHome() || !within(end, userHome()))
+		inSystem && !b.guard(nil).hidden(end) && (!hasOwnHome() || !within(end, userHome()))
 }
 
 // A guard holds the resolved paths by which a mount is judged.
 type guard struct {
+	cache    linkCache
 	secrets  []secretRoute
 	own      []string // the agent's own writable folders
 	writable []string // those, and the writable mounts
@@ -64,26 +65,26 @@ type secretRoute struct {
 	route
 }
 
-func (b Box) guard() guard {
-	g := guard{own: writableEnds(b.Own)}
-	g.writable = slices.Concat(g.own, writableEnds(b.Mounts))
+func (b Box) guard(cache linkCache) guard {
+	g := guard{cache: cache, own: writableEnds(cache, b.Own)}
+	g.writable = slices.Concat(g.own, writableEnds(cache, b.Mounts))
 	if b.Operator != nil {
-		operator := b.Operator.guard()
+		operator := b.Operator.guard(cache)
 		g.own, g.writable = append(g.own, operator.own...), append(g.writable, operator.writable...)
 	}
 	for _, path := range b.Hostile {
-		g.writable = append(g.writable, resolve(path).end)
+		g.writable = append(g.writable, cache.resolve(path).end)
 	}
 	for _, s := range b.Secrets {
-		g.secrets = append(g.secrets, secretRoute{s, resolve(s.Path)})
+		g.secrets = append(g.secrets, secretRoute{s, cache.resolve(s.Path)})
 	}
 	return g
 }
 
-func writableEnds(mounts []Mount) (ends []string) {
+func writableEnds(cache linkCache, mounts []Mount) (ends []string) {
 	for _, m := range mounts {
 		if m.Write {
-			ends = append(ends, resolve(m.Path).end)
+			ends = append(ends, cache.resolve(m.Path).end)
 		}
 	}
 	return ends
@@ -97,7 +98,7 @@ func (g guard) hidden(path string) bool {
 // admit returns the route of a path that may be shown. Only one that is the
 // agent's own may lie in a secret folder.
 func (g guard) admit(path string, own bool) (route, error) {
-	r := resolve(path)
+	r := g.cache.resolve(path)
 	refuse := func(format string, args ...any) (route, error) {
 		return route{}, &MountError{Path: path, Reason: fmt.Sprintf(format, args...)}
 	}

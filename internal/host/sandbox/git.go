@@ -38,8 +38,8 @@ func (v *view) guardGit(b Box) (*gitGuard, error) {
 		g.tree = resolve(b.Tree).end
 		g.checkout(g.tree)
 	}
-	for _, folder := range writableEnds(b.Mounts) {
-		if b.Operator != nil && within(folder, writableEnds(b.Own)...) {
+	for _, folder := range writableEnds(nil, b.Mounts) {
+		if b.Operator != nil && within(folder, writableEnds(nil, b.Own)...) {
 			continue // a guest's own folder is nobody's checkout
 		}
 		if isGitDir(folder) && filepath.Base(folder) != ".git" { // which is guarded below, with its checkout

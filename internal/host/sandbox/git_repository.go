@@ -21,7 +21,7 @@ type Repository struct {
 // Repository returns the one whose top is a folder, without running git in it. It follows no pointer that
 // the program could have written, unless the repository points back. Links are left for a mount to refuse.
 func (b Box) Repository(top string) (Repository, error) {
-	r, controlled := Repository{Top: top, Dir: filepath.Join(top, ".git")}, b.Controlled()
+	r, controlled := Repository{Top: top, Dir: filepath.Join(top, ".git")}, b.Controls
 	switch info, err := os.Stat(r.Dir); {
 	case err == nil && info.IsDir():
 	case err == nil:
@@ -78,7 +78,7 @@ func (b *Box) Borrow(r Repository) {
 			b.Mounts[i].Write, b.Hostile = false, append(b.Hostile, m.Path)
 		}
 	}
-	writable := writableEnds(slices.Concat(b.Own, b.Mounts))
+	writable := writableEnds(nil, slices.Concat(b.Own, b.Mounts))
 	for _, folder := range owners {
 		if within(folder, writable...) {
 			b.Mounts = append(b.Mounts, Mount{Path: folder})

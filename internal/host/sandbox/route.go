@@ -20,13 +20,29 @@ type link struct{ at, target string }
 
 // resolve follows an absolute path as the kernel would. A part that does not
 // exist is taken as it is written.
-func resolve(path string) route {
+func resolve(path string) route { return linkCache(nil).resolve(path) }
+
+// A linkCache has the target of each path that was looked at, or "" if that is no link.
+// It spares a check the folders that its paths have in common. A nil one keeps nothing.
+type linkCache map[string]string
+
+func (c linkCache) target(path string) string {
+	target, known := c[path]
+	if !known {
+		if target, _ = os.Readlink(path); c != nil {
+			c[path] = target
+		}
+	}
+	return target
+}
+
+func (c linkCache) resolve(path string) route {
 	r := route{end: "/"}
 	for rest := strings.Split(path, "/"); len(rest) > 0; {
 		next := filepath.Join(r.end, rest[0])
 		rest = rest[1:]
-		target, err := os.Readlink(next)
-		if err != nil || r.loops() {
+		target := c.target(next)
+		if target == "" || r.loops() {
 			r.end = next
 			continue
 		}

@@ -119,6 +119,9 @@ func TestPrivateSettingsStayHiddenWhenTheyAreReplaced(t *testing.T) {
 
 	must.Do(t, errors.Join(os.Chmod(etc+"/key", 0o644), os.Chmod(etc+"/open", 0o600), os.RemoveAll(etc+"/app")))
 	wantOutput(t, b, shell("", look), "key")
+
+	must.Do(t, errors.Join(os.Remove(etc+"/linked"), os.Symlink("key", etc+"/linked")))
+	wantOutput(t, b, shell("", look), "key linked")
 }
 
 func TestAnInstalledAgentRunsWithoutTheRestOfTheHome(t *testing.T) {

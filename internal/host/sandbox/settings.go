@@ -3,11 +3,13 @@ package sandbox
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
@@ -19,9 +21,10 @@ var settingsFolders = []string{"/etc", "/usr/etc", "/usr/local/etc"}
 
 // A setting is an entry of a settings folder.
 type setting struct {
-	fs.FileInfo
-	path     string
-	withheld bool // its copy is empty
+	path           string
+	mode           fs.FileMode
+	size, modified int64 // zero for a link: it can only be replaced, which modifies its folder
+	withheld       bool  // its copy is empty
 }
 
 // showSettings puts a copy in place of a settings folder that holds something
@@ -44,7 +47,7 @@ func (v *view) showSettings(folder, copies string) error {
 	}
 	v.layers = append(v.layers, layer{kind: copied, at: folder, from: filepath.Join(copies, folder)})
 	for _, s := range settings {
-		if s.withheld && s.IsDir() && v.top(s.path).kind == copied {
+		if s.withheld && s.mode.IsDir() && v.top(s.path).kind == copied {
 			v.layers = append(v.layers, layer{kind: emptyFolder, at: s.path}) // so that mounts can be made in it
 		}
 	}
@@ -54,17 +57,20 @@ func (v *view) showSettings(folder, copies string) error {
 // listSettings returns a folder and what is in it, and whether the daemon can read any that is withheld.
 func (v *view) listSettings(folder string) (settings []setting, exposed bool) {
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		var info fs.FileInfo
-		if err == nil {
-			info, err = entry.Info()
+		s := setting{path: path, mode: fs.ModeSymlink | fs.ModePerm}
+		if err == nil && entry.Type() != fs.ModeSymlink { // most of /etc is links
+			var info fs.FileInfo
+			if info, err = entry.Info(); err == nil {
+				s.mode, s.size, s.modified = info.Mode(), info.Size(), info.ModTime().UnixNano()
+			}
 		}
-		if err != nil || info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+		if err != nil || s.mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 			return nil //nolint:nilerr // it is gone, or a pipe or the like
 		}
-		s := setting{info, path, info.Mode()&0o004 == 0 || v.hidden(path) || !info.IsDir() && v.namedAfterSecret(path)}
+		s.withheld = s.mode&0o004 == 0 || v.hidden(path) || !s.mode.IsDir() && v.namedAfterSecret(path)
 		settings = append(settings, s)
 		exposed = exposed || s.withheld && unix.Access(path, unix.R_OK) == nil
-		if s.withheld && s.IsDir() {
+		if s.withheld && s.mode.IsDir() {
 			return fs.SkipDir
 		}
 		return nil
@@ -75,11 +81,7 @@ func (v *view) listSettings(folder string) (settings []setting, exposed bool) {
 // updateCopy brings the copy of a folder, the first of settings, up to date. It
 // works in place, since running sandboxes have the copy mounted.
 func updateCopy(copies string, settings []setting) error {
-	digest, wanted := sha256.New(), map[string]fs.FileMode{}
-	for _, s := range settings {
-		fmt.Fprintln(digest, s.path, s.Mode(), s.Size(), s.ModTime().UnixNano(), s.withheld)
-		wanted[filepath.Join(copies, s.path)] = s.Mode().Type()
-	}
+	digest := digestOf(settings)
 	root := filepath.Join(copies, settings[0].path)
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return err
@@ -89,8 +91,12 @@ func updateCopy(copies string, settings []setting) error {
 		return err
 	}
 	defer lock.Close()
-	if done, _ := os.ReadFile(root + ".done"); bytes.Equal(done, digest.Sum(nil)) {
+	if done, _ := os.ReadFile(root + ".done"); bytes.Equal(done, digest) {
 		return nil
+	}
+	wanted := map[string]fs.FileMode{}
+	for _, s := range settings {
+		wanted[filepath.Join(copies, s.path)] = s.mode.Type()
 	}
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if kind, ok := wanted[path]; err == nil && (!ok || kind != entry.Type()) {
@@ -104,7 +110,20 @@ func updateCopy(copies string, settings []setting) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(root+".done", digest.Sum(nil), 0o600)
+	return os.WriteFile(root+".done", digest, 0o600)
+}
+
+func digestOf(settings []setting) []byte {
+	digest := sha256.New()
+	var line []byte
+	for _, s := range settings {
+		line = strconv.AppendBool(append(append(line[:0], s.path...), 0), s.withheld)
+		for _, n := range []int64{int64(s.mode), s.size, s.modified} {
+			line = binary.AppendVarint(line, n)
+		}
+		digest.Write(line)
+	}
+	return digest.Sum(nil)
 }
 
 func unlessGone(err error) error {
@@ -116,11 +135,11 @@ func unlessGone(err error) error {
 
 // copyTo leaves a copy that is the same alone, since something may be mounted on it.
 func (s setting) copyTo(to, temp string) (err error) {
-	if s.IsDir() {
+	if s.mode.IsDir() {
 		return os.MkdirAll(to, 0o755)
 	}
 	_ = os.Remove(temp) // a crash may have left it
-	if s.Mode().IsRegular() {
+	if s.mode.IsRegular() {
 		var data []byte
 		if !s.withheld {
 			data, _ = os.ReadFile(s.path) // what the daemon cannot read, the agent could not either
@@ -128,7 +147,7 @@ func (s setting) copyTo(to, temp string) (err error) {
 		if old, err := os.ReadFile(to); err == nil && bytes.Equal(old, data) {
 			return nil
 		}
-		err = os.WriteFile(temp, data, s.Mode().Perm())
+		err = os.WriteFile(temp, data, s.mode.Perm())
 	} else if target, _ := os.Readlink(s.path); target != "" {
 		err = os.Symlink(target, temp)
 	}

@@ -48,7 +48,7 @@ type view struct {
 }
 
 func (b Box) view(c process.Command) (*view, error) {
-	v := &view{guard: b.guard(), path: variable(c.Env, "PATH"), dir: c.Dir}
+	v := &view{guard: b.guard(nil), path: variable(c.Env, "PATH"), dir: c.Dir}
 	v.layers = []layer{{kind: processes, at: "/proc"}, {kind: devices, at: "/dev"}, {kind: scratch, at: "/tmp"}}
 	for _, path := range systemPaths {
 		v.showSystem(path)
