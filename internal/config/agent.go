@@ -18,9 +18,10 @@ type agentReader struct {
 	top        *topReader
 	isDefaults bool
 	runner     *Runner // nil for the defaults or a wrong name: then every key applies, and none is required
+	notTaken   string  // the fault of a key that its runner does not take
 
 	id, renamedFrom, env, include file.Value
-	paths                         map[string]file.Value // the workdir and the mounts, by their absolute paths
+	paths                         []namedPath // the workdir and the mounts
 	servers                       []*serverReader
 }
 
@@ -40,10 +41,11 @@ func agentSections(catalog Catalog) (agent, defaults file.Section[*agentReader])
 	}
 	schedules := scheduleSection(catalog)
 	runners := catalog.runnerNames()
+	sorted := slices.Sorted(slices.Values(runners))
 	keys := slices.Concat([]agentKey{{
 		Name: "runner", Shape: file.Choice(runners...), // the schema does not require it, since it may be a default
 		About: "What takes the agent's turns.",
-		Read:  func(a *agentReader, v file.Value) { a.readRunner(v, slices.Sorted(slices.Values(runners))) },
+		Read:  func(a *agentReader, v file.Value) { a.readRunner(v, sorted) },
 	}}, programKeys, endpointKeys, workspaceKeys, []agentKey{serversKey}, networkKeys, []agentKey{{
 		Name: "grants", Shape: file.Named("grants", grantsSection.Shape()),
 		About: "What the agent may do for itself.",
@@ -80,7 +82,9 @@ func agentSections(catalog Catalog) (agent, defaults file.Section[*agentReader])
 		Name: "schedules", Shape: file.ListOf(file.Named("schedule", schedules.Shape())),
 		About: "Prompts that are put in the agent's inbox at set times.",
 		Read: func(a *agentReader, v file.Value) {
-			a.readSchedules(schedules, append(slices.Collect(v.List()), a.top.included(a.include)...))
+			if v.Given() || a.include.IsPresent() {
+				a.readSchedules(schedules, append(slices.Collect(v.List()), a.top.included(a.include)...))
+			}
 		},
 	}, {
 		Name: "node", Shape: file.Text(),
@@ -93,8 +97,9 @@ func agentSections(catalog Catalog) (agent, defaults file.Section[*agentReader])
 }
 
 func (r *topReader) readAgents(section file.Section[*agentReader]) {
-	lines, formers := make(map[string]int), formerIDs{"agent", map[string]file.Value{}}
-	var readers []*agentReader
+	r.Agents = make([]Agent, 0, r.agents.Len())
+	lines, formers := make(map[string]int, cap(r.Agents)), formerIDs{"agent", make(map[string]file.Value, cap(r.Agents))}
+	var renamed []*agentReader
 	for item := range r.agents.ListOver(r.defaults) {
 		a := &agentReader{top: r}
 		section.Read(a, item)
@@ -105,9 +110,12 @@ func (r *topReader) readAgents(section file.Section[*agentReader]) {
 		} else {
 			lines[folded] = a.id.Line()
 		}
-		r.Agents, readers, formers.places[a.ID] = append(r.Agents, a.Agent), append(readers, a), a.id
+		r.Agents, formers.places[a.ID] = append(r.Agents, a.Agent), a.id
+		if a.RenamedFrom != "" {
+			renamed = append(renamed, a)
+		}
 	}
-	for _, a := range readers {
+	for _, a := range renamed {
 		formers.claim(a.RenamedFrom, a.renamedFrom)
 	}
 }
@@ -121,7 +129,8 @@ func (a *agentReader) readRunner(v file.Value, names []string) {
 		v.Missing("write one of " + strings.Join(names, ", "))
 	}
 	if runner, ok := a.top.catalog.Runner(name); ok {
-		a.Launch.Runner, a.runner = name, &runner
+		a.Launch.Runner, a.runner = runner.Name, &runner
+		a.notTaken = "the " + name + " runner does not take it; remove it, or use another runner"
 	}
 }
 

@@ -114,6 +114,9 @@ func (r *topReader) channelAgent(v file.Value) string {
 }
 
 func (r *topReader) checkChannelAgents() {
+	if len(r.channelAgents) == 0 {
+		return
+	}
 	var ids []string
 	known := make(map[string]bool)
 	for _, a := range r.Agents {

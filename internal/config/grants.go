@@ -14,7 +14,7 @@ import (
 type grantsReader struct {
 	wake.Grants
 	runner                         string
-	scheduled, participant, public *wake.Grants // read only from the agent's own section
+	scheduled, participant, public wake.Grants // read only from the agent's own section
 }
 
 // turnGrants are the grants of one kind of turn.
@@ -53,13 +53,24 @@ var grantsSection = file.Section[*grantsReader]{Keys: slices.Concat(turnGrants.K
 func (a *agentReader) readGrants(v file.Value) {
 	g := &grantsReader{Grants: wake.Grants{Wake: true, Approve: a.Launch.Sandbox || a.Launch.Runner == "pi"}, runner: a.Launch.Runner}
 	grantsSection.Read(g, v)
-	a.Grants, a.ScheduledGrants, a.ParticipantGrants, a.PublicGrants = &g.Grants, g.scheduled, g.participant, g.public
+	a.Grants, a.ScheduledGrants = a.top.shared(g.Grants), a.top.shared(g.scheduled)
+	a.ParticipantGrants, a.PublicGrants = a.top.shared(g.participant), a.top.shared(g.public)
 }
 
-func (g *grantsReader) readTurnGrants(defaults wake.Grants, v file.Value) *wake.Grants {
+func (r *topReader) shared(g wake.Grants) *wake.Grants {
+	if r.grants[g] == nil {
+		r.grants[g] = new(g)
+	}
+	return r.grants[g]
+}
+
+func (g *grantsReader) readTurnGrants(defaults wake.Grants, v file.Value) wake.Grants {
+	if !v.Given() {
+		return defaults
+	}
 	turn := &grantsReader{Grants: defaults, runner: g.runner}
 	turnGrants.Read(turn, v)
-	return &turn.Grants
+	return turn.Grants
 }
 
 func (g *grantsReader) readApprove(v file.Value) {

@@ -14,7 +14,7 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// A namedPath is a file that the config takes instructions from, or a folder in which it looks for them.
+// A namedPath is a file or folder, and the value that names it.
 type namedPath struct {
 	path string
 	by   file.Value
@@ -28,6 +28,9 @@ func (r *topReader) readNamed(v file.Value, path string, limit int64) ([]byte, e
 
 // checkNamed refuses each named path that an agent could write. It waits until all agents are read.
 func (r *topReader) checkNamed() {
+	if len(r.named) == 0 {
+		return
+	}
 	check := r.writeCheck()
 	for _, named := range r.named {
 		r.Named = append(r.Named, named.path)

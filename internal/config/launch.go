@@ -28,7 +28,7 @@ func unlessRunner(takes func(Runner) bool) func(*agentReader) string {
 		if a.runner == nil || takes(*a.runner) {
 			return ""
 		}
-		return fmt.Sprintf("the %s runner does not take it; remove it, or use another runner", a.runner.Name)
+		return a.notTaken
 	}
 }
 

@@ -50,7 +50,7 @@ func LoadDespiteUnset(path string, catalog Catalog) (*Config, error) {
 func IsUnset(text secret.Text) bool { return file.IsUnset(text) }
 
 func (r *topReader) load(path string, policy file.SecretPolicy) (*Config, error) {
-	r.addressChecks = map[string]func(wake.Address) error{}
+	r.addressChecks, r.grants = map[string]func(wake.Address) error{}, map[wake.Grants]*wake.Grants{}
 	env, err := file.Read(path, policy, func(root file.Value) {
 		r.File = root.File()
 		topSection(r.catalog).Read(r, root)
@@ -89,8 +89,9 @@ type topReader struct {
 	alerts, defaults, agents file.Value // these name channels, so they are read last
 	backups                  file.Value
 
-	follows map[string]file.Value // by the id of each schedule that has the key
-	named   []namedPath
+	follows map[string]file.Value        // by the id of each schedule that has the key
+	named   []namedPath                  // see [Config.Named]
+	grants  map[wake.Grants]*wake.Grants // one copy of each, which the agents share
 	jobs    []givenJob
 
 	channelsListen file.Value

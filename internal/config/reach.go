@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"syscall"
 
 	"github.com/rouse/rouse/internal/host/sandbox"
@@ -37,9 +36,9 @@ func (c *Config) writeCheck() func(path string) error {
 		all.Mounts = append(all.Mounts, agent.Launch.Mounts...)
 		all.Own = append(all.Own, c.reach(agent).Own...)
 	}
-	controlled := sync.OnceValue(all.Controlled)
+	controlled := all.Controlled()
 	return func(path string) error {
-		if controlled()(path) {
+		if controlled(path) {
 			writer := max(slices.IndexFunc(agents, func(a Agent) bool { return c.reach(a).Controls(path) }), 0)
 			return fmt.Errorf("the agent %s could write %s, and so change what agents are told; "+
 				"keep it outside all workdirs, writable mounts and stateDir", agents[writer].ID, path)

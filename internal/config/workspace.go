@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/rouse/rouse/internal/config/file"
 	"github.com/rouse/rouse/internal/host/sandbox"
@@ -14,8 +15,9 @@ var workspaceKeys = []agentKey{{
 	Name: "workdir", Shape: file.Path(), Synonyms: []string{"cwd"},
 	About: "Where the agent's processes start. Default: its own folder in stateDir.",
 	Read: func(a *agentReader, v file.Value) {
-		a.Launch.Workdir = v.Path()
-		a.paths = map[string]file.Value{a.Launch.Workdir: v}
+		if a.Launch.Workdir = v.Path(); a.Launch.Workdir != "" {
+			a.paths = append(a.paths, namedPath{a.Launch.Workdir, v})
+		}
 	},
 }, {
 	Name: "env", Shape: file.MapOf(file.Text()), Synonyms: []string{"environment"},
@@ -54,14 +56,14 @@ func (a *agentReader) readMounts(list file.Value) {
 			mountSection.Read(&mount, item)
 		}
 		if mount.Path != "" {
-			a.Launch.Mounts, a.paths[mount.Path] = append(a.Launch.Mounts, mount), item
+			a.Launch.Mounts, a.paths = append(a.Launch.Mounts, mount), append(a.paths, namedPath{mount.Path, item})
 		}
 	}
 }
 
 // checkWorkspace puts each refusal of the workspace on the line of the path that it is about.
 func (a *agentReader) checkWorkspace(f file.Fields) {
-	if a.ID == "" || a.top.StateDir == "" {
+	if !a.Launch.Sandbox || a.ID == "" || a.top.StateDir == "" {
 		return
 	}
 	w, err := a.top.bareWorkspace(a.Agent)
@@ -69,8 +71,9 @@ func (a *agentReader) checkWorkspace(f file.Fields) {
 		err = w.Check()
 	}
 	for _, err := range refusal.Split(err) {
-		if e, ok := errors.AsType[*sandbox.MountError](err); ok && a.paths[e.Path].IsPresent() {
-			a.paths[e.Path].Fault("%v", err)
+		e, ok := errors.AsType[*sandbox.MountError](err)
+		if i := slices.IndexFunc(a.paths, func(p namedPath) bool { return ok && p.path == e.Path }); i >= 0 {
+			a.paths[i].by.Fault("%v", err)
 		} else {
 			f.Fault("%v", err)
 		}

@@ -6,13 +6,28 @@ import (
 	"slices"
 
 	"github.com/rouse/rouse/internal/api"
+	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/event"
+	"github.com/rouse/rouse/wake"
 )
 
+// A version is what was in force before a reload, or is after it.
+type version struct {
+	*wiring
+	roster map[string]wake.Agent
+}
+
+// agent returns what the config said of an agent, without its schedules.
+func (v version) agent(id string) config.Agent {
+	agent := v.roster[id]
+	agent.Runner, agent.Shell = nil, nil
+	return config.Agent{Agent: agent, Launch: v.agents[id].launch}
+}
+
 // changes lists what a reload has done: to the settings and the agents, going by
-// the two wirings, and to the schedules, going by the events of its commit.
-func changes(old, next *wiring, done []event.Event) api.Reloaded {
-	r := api.Reloaded{Added: []api.Change{}, Changed: changedSettings(old, next), Removed: []api.Change{}}
+// the two versions, and to the schedules, going by the events of its commit.
+func changes(old, next version, done []event.Event) api.Reloaded {
+	r := api.Reloaded{Added: []api.Change{}, Changed: changedSettings(old.config, next.config), Removed: []api.Change{}}
 	renamed := map[string]bool{}
 	for _, e := range done {
 		if fact, ok := e.Fact.(event.Renamed); ok && e.Schedule == "" {
@@ -21,11 +36,11 @@ func changes(old, next *wiring, done []event.Event) api.Reloaded {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(next.agents)) {
-		switch before, had := old.agents[id]; {
+		switch _, had := old.agents[id]; {
 		case renamed[id]:
 		case !had:
 			r.Added = append(r.Added, api.Change{Kind: "agent", ID: id})
-		case !reflect.DeepEqual(before.settings, next.agents[id].settings):
+		case !reflect.DeepEqual(old.agent(id), next.agent(id)):
 			r.Changed = append(r.Changed, api.Change{Kind: "agent", ID: id})
 		}
 	}
@@ -60,8 +75,7 @@ func addChange(list []api.Change, c api.Change) []api.Change {
 	return append(list, c)
 }
 
-func changedSettings(old, next *wiring) []api.Change {
-	a, b := old.config, next.config
+func changedSettings(a, b config.Config) []api.Change {
 	differs := map[string]bool{
 		"timeZone": a.Zone.String() != b.Zone.String(), "alerts": a.Alerts != b.Alerts, "concurrency": a.Concurrency != b.Concurrency,
 		"retention": a.Retention != b.Retention, "listen": a.Listen != b.Listen, "channels.listen": a.ChannelsListen != b.ChannelsListen,

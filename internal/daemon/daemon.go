@@ -218,6 +218,7 @@ func (d *Daemon) reload(ctx context.Context) (none api.Reloaded, _ error) {
 	if next.ports, err = old.rebind(cfg); err != nil {
 		return none, err
 	}
+	before := d.engine.Roster()
 	done, err := d.engine.Apply(ctx, setup)
 	if err != nil {
 		next.closeUnless(old.ports)
@@ -230,7 +231,7 @@ func (d *Daemon) reload(ctx context.Context) (none api.Reloaded, _ error) {
 	old.closeUnless(next.ports)
 	old.retire(next.wiring)
 	next.handOverFolders(d.options.Log)
-	return changes(old.wiring, next.wiring, done), nil
+	return changes(version{old.wiring, before}, version{next.wiring, d.engine.Roster()}, done), nil
 }
 
 func (d *Daemon) announce(what string, more ...any) {

@@ -125,7 +125,7 @@ func (d *Daemon) eraseForOtherNode(id string) error {
 func (w *wiring) removeFolder(id string) (found bool, err error) {
 	var wired []*workspace.Workspace
 	for _, agent := range w.agents {
-		wired = append(wired, agent.shell)
+		wired = append(wired, agent.workspace)
 	}
 	return workspace.Erase(w.config.StateDir, id, wired)
 }

@@ -23,9 +23,11 @@ func GuestPlaces(cfg *config.Config, agent string) (places []channel.GuestPlace)
 }
 
 // shares returns what an agent shares with each of its guests' conversations.
-func shares(cfg *config.Config, agent string) map[string]workspace.Share {
-	byName := map[string]workspace.Share{}
+func shares(cfg *config.Config, agent string) (byName map[string]workspace.Share) {
 	for _, p := range GuestPlaces(cfg, agent) {
+		if byName == nil { // most agents have no guests
+			byName = map[string]workspace.Share{}
+		}
 		byName[string(p.Address)] = workspace.Share{Read: p.Share != "", Write: p.Share == channel.ShareWrite, Line: p.Line}
 	}
 	return byName

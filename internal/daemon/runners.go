@@ -46,7 +46,11 @@ func runners() (all []config.Runner) {
 
 // Workspace returns where an agent of cfg runs, for a command that is not the daemon.
 func Workspace(cfg *config.Config, agent config.Agent) (*workspace.Workspace, error) {
-	return newWorkspace(cfg, agent, func() uint16 { return portOf(cfg.Listen) }, true)
+	ws, err := newWorkspace(cfg, agent, func() uint16 { return portOf(cfg.Listen) }, true)
+	if err == nil {
+		ws.Protect(protectedPaths(cfg))
+	}
+	return ws, err
 }
 
 func newWorkspace(cfg *config.Config, agent config.Agent, apiPort func() uint16, visitor bool) (*workspace.Workspace, error) {
@@ -67,7 +71,6 @@ func newWorkspace(cfg *config.Config, agent config.Agent, apiPort func() uint16,
 	if err != nil {
 		return nil, fmt.Errorf("agent %s: %w", agent.ID, err)
 	}
-	ws.Protect(protectedPaths(cfg))
 	return ws, nil
 }
 

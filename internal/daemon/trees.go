@@ -26,28 +26,30 @@ func protectedPaths(cfg *config.Config) []string {
 func (w *wiring) protect() {
 	paths := protectedPaths(&w.config)
 	for _, agent := range w.agents {
-		agent.shell.Protect(paths)
+		agent.workspace.Protect(paths)
 	}
 }
 
 // CheckOverrides implements [server.Daemon].
 func (d *Daemon) CheckOverrides(id string, o wake.Overrides) error {
 	now := d.current.Load()
-	agent, known := now.agents[id]
+	wired, known := now.agents[id]
 	if !known {
 		return nil
 	}
-	o.Worktree = o.Worktree && now.config.RunsHere(agent.settings) // another node has its own disk
-	return errors.Join(refusal.Field("model", Catalog().CheckModel(agent.settings, o.Model)), refusal.Field("workdir", agent.shell.CheckOverrides(o)))
+	settings, _ := d.engine.Agent(id) // a reload may just have removed it
+	agent := config.Agent{Agent: settings, Launch: wired.launch}
+	o.Worktree = o.Worktree && now.config.RunsHere(agent) // another node has its own disk
+	return errors.Join(refusal.Field("model", Catalog().CheckModel(agent, o.Model)), refusal.Field("workdir", wired.workspace.CheckOverrides(o)))
 }
 
 // recoverTrees saves the commits of the runs that a kill has cut off, and names their trees in the turns' records.
 func (d *Daemon) recoverTrees(ctx context.Context, w *wiring) {
 	for id, agent := range w.agents {
-		if !agent.shell.HasTrees() {
+		if !agent.workspace.HasTrees() {
 			continue
 		}
-		err := agent.shell.Trees().Recover(ctx, func(tree event.Tree, turns []int64) error {
+		err := agent.workspace.Trees().Recover(ctx, func(tree event.Tree, turns []int64) error {
 			err := d.engine.RecordTree(ctx, id, turns, tree)
 			d.options.Log.Info("found the work of a run that was cut off", "agent", id, "work", d.engine.Scrub(tree.Summary()))
 			return err
@@ -71,14 +73,14 @@ func (d *Daemon) PruneTrees(ctx context.Context, agent string) ([]api.Tree, erro
 func (d *Daemon) eachTree(ctx context.Context, only string, list func(f worktree.Folder, booked []string) ([]worktree.Kept, error)) ([]api.Tree, error) {
 	agents, trees := d.current.Load().agents, []api.Tree{}
 	for _, id := range slices.Sorted(maps.Keys(agents)) {
-		if only != "" && only != id || !agents[id].shell.HasTrees() {
+		if only != "" && only != id || !agents[id].workspace.HasTrees() {
 			continue
 		}
 		booked, err := d.engine.History().BookedTrees(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		kept, err := list(agents[id].shell.Trees(), booked)
+		kept, err := list(agents[id].workspace.Trees(), booked)
 		if err != nil {
 			return nil, err
 		}

@@ -5,9 +5,9 @@ import (
 	"io"
 	"log/slog"
 	"reflect"
-	"slices"
 	"sync"
 
+	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/engine"
 	"github.com/rouse/rouse/internal/host/sandbox"
@@ -28,10 +28,18 @@ type wiring struct {
 	backedUp backup.Source
 }
 
+// A wiredAgent is what the daemon keeps of an agent. The engine has the rest.
 type wiredAgent struct {
-	settings config.Agent // without its schedules
-	runner   wake.Runner
-	shell    *workspace.Workspace
+	recipe
+	runner    wake.Runner
+	workspace *workspace.Workspace
+}
+
+// A recipe is all that an agent's runner and workspace are made from, and that a reload can change.
+type recipe struct {
+	launch            config.Launch
+	renamedFrom, zone string
+	guests            []channel.GuestPlace
 }
 
 // wire builds what cfg describes. It takes over from old what has not changed, so
@@ -39,17 +47,16 @@ type wiredAgent struct {
 func wire(ctx context.Context, cfg *config.Config, old *wiring) (*wiring, engine.Setup, error) {
 	setup := engine.Setup{
 		Zone: cfg.Zone, Alerts: cfg.Alerts, Concurrency: cfg.Concurrency, Retention: cfg.Retention, Addresses: addresses(cfg),
-		Secrets: append(cfg.Secrets(), signin.Tokens()), AnyCase: true, Calendars: cfg.Calendars,
+		Secrets: append(cfg.Secrets(), signin.Tokens()), AnyCase: true, Calendars: cfg.Calendars, Agents: make([]wake.Agent, 0, len(cfg.Agents)),
 	}
-	w := &wiring{config: *cfg, agents: map[string]wiredAgent{}, channels: wireChannels(cfg, old), apiPort: old.apiPort, backedUp: backupSource(cfg)}
+	w := &wiring{config: *cfg, agents: make(map[string]wiredAgent, len(cfg.Agents)), channels: wireChannels(cfg, old), apiPort: old.apiPort, backedUp: backupSource(cfg)}
 	w.config.Agents, setup.Channels = nil, w.channels
 
-	probe := sync.OnceValue(func() error { return sandbox.Probe(ctx) })
+	probe, protected := sync.OnceValue(func() error { return sandbox.Probe(ctx) }), protectedPaths(cfg)
 	for _, agent := range cfg.Agents {
-		wired, kept := old.agents[agent.ID]
-		kept = kept && slices.Equal(GuestPlaces(&old.config, agent.ID), GuestPlaces(cfg, agent.ID))
-		if !kept || !reflect.DeepEqual(wired.settings.Launch, agent.Launch) || wired.settings.RenamedFrom != agent.RenamedFrom ||
-			old.config.ZoneOf(wired.settings).String() != cfg.ZoneOf(agent).String() {
+		wanted := recipe{agent.Launch, agent.RenamedFrom, cfg.ZoneOf(agent).String(), GuestPlaces(cfg, agent.ID)}
+		wired, had := old.agents[agent.ID]
+		if !had || !reflect.DeepEqual(wired.recipe, wanted) {
 			if cfg.RunsHere(agent) && agent.Launch.Sandbox && probe() != nil {
 				return nil, setup, refusal.Conflict.Errorf("agent %s: %w", agent.ID, probe())
 			}
@@ -57,13 +64,12 @@ func wire(ctx context.Context, cfg *config.Config, old *wiring) (*wiring, engine
 			if err != nil {
 				return nil, setup, err
 			}
+			ws.Protect(protected)
 			ws.NoteSignIn()
-			wired = wiredAgent{runner: NewRunner(ws, agent.Launch), shell: ws}
+			wired = wiredAgent{wanted, NewRunner(ws, agent.Launch), ws}
 		}
-		wired.settings = agent
-		wired.settings.Schedules = nil
 		w.agents[agent.ID] = wired
-		agent.Runner, agent.Shell = wired.runner, wired.shell
+		agent.Runner, agent.Shell = wired.runner, wired.workspace
 		setup.Agents = append(setup.Agents, agent.Agent)
 	}
 	return w, setup, nil
@@ -72,7 +78,7 @@ func wire(ctx context.Context, cfg *config.Config, old *wiring) (*wiring, engine
 // handOverFolders gives each renamed agent its old folder for good. Until then it finds that by renamedFrom, so a failure loses nothing.
 func (w *wiring) handOverFolders(log *slog.Logger) {
 	for id, agent := range w.agents {
-		if err := statedir.HandOver(w.config.StateDir, id, agent.settings.RenamedFrom); err != nil {
+		if err := statedir.HandOver(w.config.StateDir, id, agent.renamedFrom); err != nil {
 			log.Error("could not hand a folder over to its renamed agent; keep renamedFrom in the config", "agent", id, "error", err)
 		}
 	}
@@ -106,7 +112,7 @@ func (w *wiring) checkReloadable(next *config.Config) error {
 
 // CheckLimits implements [server.Daemon].
 func (d *Daemon) CheckLimits(agent string, l wake.Limits) error {
-	runner, known := Catalog().Runner(d.current.Load().agents[agent].settings.Launch.Runner)
+	runner, known := Catalog().Runner(d.current.Load().agents[agent].launch.Runner)
 	switch {
 	case known && l.TokensPerDay > 0 && !runner.Tokens:
 		return refusal.Invalid.Errorf("%s has the %s runner, which reports no tokens; limit its turns a day instead", agent, runner.Name)

@@ -103,7 +103,7 @@ func (s *Setup) compile(advise func(advice.Step) string) (*state.Policy, store.D
 		Zone: s.Zone, Alerts: s.Alerts, Delivers: s.delivers, Door: s.door, Advise: advise, Secrets: s.Secrets, Concurrency: s.Concurrency,
 		Calendars: s.Calendars, Private: s.privateAddress(),
 	}
-	declared := store.Declared{}
+	declared := make(store.Declared, len(s.Agents))
 	for _, agent := range s.Agents {
 		if _, twice := declared[agent.ID]; twice {
 			return nil, nil, refusal.Invalid.Errorf("there are two agents with the id %q", agent.ID)

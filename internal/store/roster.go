@@ -49,15 +49,11 @@ func (r *roster) apply(t *tx) {
 	if t.adopted != nil {
 		r.agents = t.adopted
 	}
-	t.overlay(r.agents)
-}
-
-func (t *tx) overlay(agents map[string]wake.Agent) {
 	for id, agent := range t.staged {
 		if agent == nil {
-			delete(agents, id)
+			delete(r.agents, id)
 		} else {
-			agents[id] = *agent
+			r.agents[id] = *agent
 		}
 	}
 }
@@ -83,10 +79,12 @@ func (t *tx) agent(id string) (wake.Agent, bool) {
 }
 
 func (t *tx) agentIDs() []string {
-	agents := map[string]wake.Agent{}
-	maps.Copy(agents, t.baseRoster())
-	t.overlay(agents)
-	return slices.Sorted(maps.Keys(agents))
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(t.baseRoster())), maps.Keys(t.staged))
+	slices.Sort(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool {
+		agent, changed := t.staged[id]
+		return changed && agent == nil
+	})
 }
 
 // agents returns the agents with these ids, all of which are in the roster.

@@ -9,9 +9,9 @@ import (
 // A mapping is the keys of one value, with what "<<" merges in.
 type mapping struct {
 	Value
-	entries  []Value
-	index    map[string]int
-	defaults *mapping // supplies the keys that are left out; may be nil
+	entries []Value
+	index   map[string]int
+	under   *mapping // supplies the keys that are left out; may be nil
 }
 
 // mapping reads v as keys and values, over those of its default.
@@ -20,8 +20,8 @@ func (v Value) mapping() *mapping {
 	if v.Cancelled() {
 		return m
 	}
-	if v.under != nil {
-		m.defaults = v.under.mapping()
+	if v.defaults != nil {
+		m.under = v.defaults()
 	}
 	if v.Given() && v.is(yaml.MappingNode, "keys with values, as in `key: value`") {
 		m.index = make(map[string]int, len(v.node.Content)/2)
@@ -66,15 +66,15 @@ func (m *mapping) lookup(key string) Value {
 	if i, ok := m.index[key]; ok {
 		v = m.entries[i]
 	}
-	if m.defaults == nil || v.Cancelled() {
+	if m.under == nil || v.Cancelled() {
 		return v
 	}
-	switch under := m.defaults.lookup(key); {
-	case under.node == nil:
+	switch fallback := m.under.lookup(key); {
+	case fallback.node == nil:
 	case v.Given():
-		v.under = new(under)
+		v.defaults = fallback.mapping
 	default:
-		v = under
+		v = fallback
 		v.inherited = true
 	}
 	return v
@@ -87,10 +87,10 @@ func (m *mapping) isMap() bool { return !m.Given() || m.node.Kind == yaml.Mappin
 // those that it has, then the defaults that it does not override.
 func (v Value) Entries() []Value {
 	m := v.mapping()
-	if m.defaults == nil {
+	if m.under == nil {
 		return m.entries
 	}
-	for _, entry := range m.defaults.entries {
+	for _, entry := range m.under.entries {
 		if _, own := m.index[entry.key]; !own {
 			entry.inherited = true
 			m.entries = append(m.entries, entry)

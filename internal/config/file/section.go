@@ -49,7 +49,7 @@ func (s Section[T]) Read(into T, v Value) {
 	if m.isMap() {
 		missing = new([]missingKey)
 	}
-	var refused []string
+	refused := make([]string, 0, 16) // on the stack
 	for _, key := range s.Keys {
 		v := m.lookup(key.Name)
 		why := key.whyRefused(into)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -21,8 +22,8 @@ type Value struct {
 	shape   *Shape        // as its key declares it
 	missing *[]missingKey // of the section that it is in; nil if that is not a map
 
-	inherited bool   // it comes from the defaults
-	under     *Value // the default that it overrides, if any
+	inherited bool            // it comes from the defaults
+	defaults  func() *mapping // reads the default that it overrides; nil if there is none
 }
 
 // Key returns the name of the key that v belongs to.
@@ -36,7 +37,7 @@ func (v Value) Inherited() bool { return v.inherited }
 
 // at returns the value of a node within v.
 func (v Value) at(n *yaml.Node) Value {
-	v.node, v.line, v.under = n, n.Line, nil
+	v.node, v.line, v.defaults = n, n.Line, nil
 	if n.Kind == yaml.AliasNode {
 		v.node = n.Alias
 	}
@@ -109,6 +110,14 @@ func (v Value) is(kind yaml.Kind, expected string) bool {
 	return v.node.Kind == kind
 }
 
+// Len returns how many items a list has, and zero for anything else.
+func (v Value) Len() int {
+	if v.node == nil || v.node.Kind != yaml.SequenceNode {
+		return 0
+	}
+	return len(v.node.Content)
+}
+
 // List yields the items of a list.
 func (v Value) List() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
@@ -130,8 +139,9 @@ func (v Value) ListOver(defaults Value) iter.Seq[Value] {
 		if defaults.Given() {
 			weight, _ = v.src.weigh(defaults.node)
 		}
+		readOnce := sync.OnceValue(defaults.mapping)
 		for item := range v.List() {
-			if item.under = &defaults; !v.src.repeat(item.line, weight) || !yield(item) {
+			if item.defaults = readOnce; !v.src.repeat(item.line, weight) || !yield(item) {
 				return
 			}
 		}

@@ -24,8 +24,7 @@ func Tokens() secret.Text { return known.Text() }
 
 // A Watch adds a home's tokens to [Tokens]. It is safe for concurrent use.
 type Watch struct {
-	home    Home
-	layouts []layout
+	home Home
 
 	mu   sync.Mutex
 	read map[string]os.FileInfo // each file as it was when it was read
@@ -33,14 +32,14 @@ type Watch struct {
 
 // Watch returns a watch that has not looked yet.
 func (h Home) Watch() *Watch {
-	return &Watch{home: h, layouts: h.layouts(), read: map[string]os.FileInfo{}}
+	return &Watch{home: h, read: map[string]os.FileInfo{}}
 }
 
 // Look reads the files that have changed.
 func (w *Watch) Look() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, l := range w.layouts {
+	for _, l := range w.home.layouts() {
 		now, err := os.Stat(w.home.Path(l.file))
 		before := w.read[l.file]
 		if err != nil || before != nil && os.SameFile(before, now) && before.ModTime().Equal(now.ModTime()) && before.Size() == now.Size() {

@@ -67,12 +67,19 @@ type Home struct {
 	Program string
 }
 
-func (h Home) layouts() []layout {
-	own := slices.DeleteFunc(slices.Clone(layouts), func(l layout) bool { return l.program != h.Program })
-	if len(own) == 0 {
-		return layouts
+var layoutsByProgram = func() map[string][]layout {
+	by := map[string][]layout{}
+	for _, l := range layouts {
+		by[l.program] = append(by[l.program], l)
 	}
-	return own
+	return by
+}()
+
+func (h Home) layouts() []layout {
+	if own, known := layoutsByProgram[h.Program]; known {
+		return own
+	}
+	return layouts
 }
 
 // Files returns the paths in the home that may hold a sign-in.

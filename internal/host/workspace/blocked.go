@@ -67,7 +67,7 @@ func (t *tally) note(key string, change func(*count)) {
 // was last asked. If the agent's program has failed with no use of its model's key,
 // that includes the hosts which may be a gateway that got the placeholder.
 func (w *Workspace) TakeBlocked(of wake.Conversation, programFailed bool) (blocked event.Blocked) {
-	t := &w.network.blocked
+	t := &w.network().blocked
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, key := range []string{of.Name, cmp.Or(of.ContextID, of.Name)} {

@@ -34,7 +34,7 @@ const (
 )
 
 // A network is what all of an agent's processes share of their way out.
-// Its parts are made on first use, since most agents are idle.
+// Each part is made when a process first needs it.
 type network struct {
 	route     func() *proxy.Route
 	trust     func() *trust
@@ -67,7 +67,7 @@ func (w *Workspace) TryRoute(ctx context.Context) error {
 
 // TryHost connects to a URL's host as the proxy would for the operator, and sends no request.
 func (w *Workspace) TryHost(ctx context.Context, u *url.URL) error {
-	p := proxy.New(proxy.Config{Policy: w.Policy(reach.Audience{Approve: true}), Route: w.network.route()})
+	p := proxy.New(proxy.Config{Policy: w.Policy(reach.Audience{Approve: true}), Route: w.network().route()})
 	defer p.Close()
 	return p.Try(ctx, u)
 }
@@ -122,11 +122,11 @@ func (w *Workspace) connect(s Spec, box *sandbox.Box, env environment) (end func
 	policy := w.Policy(reach.Audience{Guest: s.Conversation.Guest, Approve: s.Approve})
 	policy.Providers = policy.Providers || s.Conversation.Name == "" // a person signs in
 	policy.Listed = append(policy.Listed, w.serverHosts(s)...)
-	cfg := proxy.Config{Policy: policy, Keys: keys, Route: w.network.route()}
-	w.network.blocked.watch(&cfg, s.Conversation)
+	cfg := proxy.Config{Policy: policy, Keys: keys, Route: w.network().route()}
+	w.network().blocked.watch(&cfg, s.Conversation)
 	var own []byte
 	if len(keys) > 0 {
-		if cfg.Authority, err = w.network.authority(); err != nil {
+		if cfg.Authority, err = w.network().authority(); err != nil {
 			return nil, err
 		}
 		own = cfg.Authority.PEM()
@@ -135,7 +135,7 @@ func (w *Workspace) connect(s Spec, box *sandbox.Box, env environment) (end func
 	if _, set := env[npmRetries]; !set && !policy.Lists(reach.Target{Host: "registry.npmjs.org", Port: 443}) {
 		env[npmRetries] = "0" // npm retries a refusal for over a minute, and opencode waits for that at each start
 	}
-	box.Data = w.network.trust().show(own, env)
+	box.Data = w.network().trust().show(own, env)
 
 	switch {
 	case !policy.Everything:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,12 @@ import (
 
 // NoteSignIn adds the tokens that are now in the agent's home to [signin.Tokens].
 // Each start does so too, and each piece of a process's output.
-func (w *Workspace) NoteSignIn() { w.signIn.Look() }
+func (w *Workspace) NoteSignIn() {
+	// An agent that has never run has no home, unless a variable gives it one elsewhere.
+	if fileExists(w.dir) || slices.ContainsFunc(slices.Collect(maps.Keys(w.cfg.Env)), home.IsVariable) {
+		w.signIn().Look()
+	}
+}
 
 // SignedIn reports whether the agent's program seems to have a sign-in.
 func (w *Workspace) SignedIn() bool { return w.signInHome().SignedIn() }

@@ -43,6 +43,17 @@ func TestASignInAndSettingsThatAVariableHasMovedAreLentAndRedacted(t *testing.T)
 	}
 }
 
+func TestTokensAreKnownBeforeAnAgentsFirstStart(t *testing.T) {
+	for token, env := range map[string]map[string]string{"a-key-in-its-own-home": nil, "a-key-in-another-home": {"HOME": t.TempDir()}} {
+		cfg := config(t, false)
+		cfg.Env = env
+		ws := open(t, cfg)
+		write(t, ws.Home()+"/.codex/auth.json", `{"OPENAI_API_KEY": "`+token+`"}`)
+		ws.NoteSignIn()
+		equal(t, secret.Scrub(token, signin.Tokens()), secret.Redacted)
+	}
+}
+
 func TestAFolderThatHoldsTheSignInIsNotSharedWithGuests(t *testing.T) {
 	cfg := config(t, true)
 	cfg.Workdir = t.TempDir()

@@ -198,10 +198,10 @@ func (w *Workspace) start(ctx context.Context, s Spec, box sandbox.Box, env envi
 	}
 	c.Dir = w.Workdir()
 	w.NoteSignIn()
-	c.Stdout, c.Stderr = w.signIn.Writer(c.Stdout), w.signIn.Writer(c.Stderr)
+	c.Stdout, c.Stderr = w.signIn().Writer(c.Stdout), w.signIn().Writer(c.Stderr)
 	defer func() {
 		if err == nil && c.Pipes {
-			p.Stdout = w.signIn.Reader(p.Stdout)
+			p.Stdout = w.signIn().Reader(p.Stdout)
 		}
 	}()
 	if w.cfg.Sandbox {

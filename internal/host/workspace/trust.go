@@ -96,7 +96,7 @@ func (t *trust) show(own []byte, env environment) map[string][]byte {
 // Transport returns how the daemon calls the agent's model itself: with the same authorities.
 func (w *Workspace) Transport() http.RoundTripper {
 	return lazyTransport(sync.OnceValue(func() http.RoundTripper {
-		added := w.network.trust().added
+		added := w.network().trust().added
 		roots, err := x509.SystemCertPool()
 		if err != nil || !roots.AppendCertsFromPEM(added) {
 			return http.DefaultTransport

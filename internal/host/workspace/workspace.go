@@ -28,6 +28,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/rouse/rouse/internal/host/mcpserver"
@@ -73,17 +74,17 @@ type Config struct {
 
 // A Workspace starts one agent's processes. It is safe for concurrent use.
 type Workspace struct {
-	network *network
-
 	cfg   Config
 	dir   string // the agent's own folder in the state folder
 	guest *guest // nil in the agent's own; see [Workspace.For]
 	job   *job   // the same
 
 	protected *atomic.Pointer[[]string]
+	git       *sandbox.GitWatch
 
-	signIn *signin.Watch // of the agent's own home
-	git    *sandbox.GitWatch
+	// These are made on first use, since most agents are idle.
+	network func() *network
+	signIn  func() *signin.Watch // of the agent's own home
 }
 
 var (
@@ -91,7 +92,7 @@ var (
 	_ wake.GuestShell = (*Workspace)(nil)
 )
 
-// New returns a workspace, without touching the disk.
+// New returns a workspace. It makes no folder.
 func New(cfg Config) (*Workspace, error) {
 	if !isFileName(cfg.Agent) {
 		return nil, fmt.Errorf("the agent id %q cannot name a folder", cfg.Agent)
@@ -99,26 +100,31 @@ func New(cfg Config) (*Workspace, error) {
 	if cfg.StateDir == "" {
 		return nil, errors.New("a workspace needs a state folder")
 	}
-	cfg.Mounts = slices.Clone(cfg.Mounts)
-	paths := []*string{&cfg.StateDir, &cfg.Workdir, &cfg.ConfigFile}
-	for i := range cfg.Mounts {
-		paths = append(paths, &cfg.Mounts[i].Path)
+	w := &Workspace{cfg: cfg, git: new(sandbox.GitWatch), protected: new(atomic.Pointer[[]string])}
+	if err := w.cfg.makeAbsolute(); err != nil {
+		return nil, err
 	}
-	for _, path := range paths {
-		if *path == "" {
-			continue
-		}
-		var err error
-		if *path, err = filepath.Abs(*path); err != nil {
-			return nil, err
-		}
-	}
-	w := &Workspace{cfg: cfg, git: new(sandbox.GitWatch), protected: new(atomic.Pointer[[]string]), network: newNetwork(cfg.Env, cfg.APIPort), dir: statedir.Agent(cfg.StateDir, cfg.Agent, cfg.RenamedFrom)}
+	w.dir = statedir.Agent(w.cfg.StateDir, cfg.Agent, cfg.RenamedFrom)
 	if cfg.Workdir == "" {
 		w.cfg.Workdir = w.ownWorkdir()
 	}
-	w.signIn = w.signInHome().Watch()
+	w.network = sync.OnceValue(func() *network { return newNetwork(w.cfg.Env, w.cfg.APIPort) })
+	w.signIn = sync.OnceValue(func() *signin.Watch { return w.signInHome().Watch() })
 	return w, nil
+}
+
+func (c *Config) makeAbsolute() (err error) {
+	c.Mounts = slices.Clone(c.Mounts)
+	paths := []*string{&c.StateDir, &c.Workdir, &c.ConfigFile}
+	for i := range c.Mounts {
+		paths = append(paths, &c.Mounts[i].Path)
+	}
+	for _, path := range paths {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+	}
+	return err
 }
 
 // Sandboxed reports whether the agent's processes run in a sandbox.
