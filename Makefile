@@ -1,7 +1,7 @@
 # Go takes the version from git. Set VERSION to name a build from other sources.
 LDFLAGS = $(if $(VERSION),-X github.com/rouse/rouse/internal/cli.release=$(VERSION))
 
-.PHONY: build test ci dist simulate fuzz bench
+.PHONY: build test ci dist simulate soak fuzz bench
 
 build:
 	CGO_ENABLED=0 go build -buildvcs=auto -ldflags '$(LDFLAGS)' -o rouse ./cmd/rouse
@@ -17,6 +17,12 @@ dist:
 
 simulate:
 	go test ./internal/simulation -run TestSimulation -seeds 10000 -timeout 0
+
+# Kills the daemon KILLS times on each database.
+KILLS = 5000
+SEED = 1
+soak:
+	go test ./e2e -run TestKillsAtRandomMoments -kills $(KILLS) -seed $(SEED) -parallel 4 -v -timeout 0
 
 # Runs each fuzz target in turn. An input that fails is saved under its package's testdata/fuzz.
 FUZZ = .

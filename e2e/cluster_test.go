@@ -59,7 +59,7 @@ func TestThreeNodesLoseNothingThroughKillsAFreezeAndADatabaseRestart(t *testing.
 		return model.Say("stale")
 	})
 	server, l := postgres.New(t), newLoad(t, *seed)
-	nodes := startCluster(t, server.URL(t), 3, shortLease, l.config+strings.TrimPrefix(demo, "agents:\n"))
+	nodes := startCluster(t, server.URL(t), 3, shortLease, l.config+strings.TrimPrefix(demo, "agents:\n"), botapi.Env)
 	stop := l.offer(nodes[0].Client, nodes[1].Client, nodes[2].Client)
 	random := rand.New(rand.NewPCG(*seed, 2))
 	killSome := func() {
@@ -94,11 +94,13 @@ func TestThreeNodesLoseNothingThroughKillsAFreezeAndADatabaseRestart(t *testing.
 	killSome()
 
 	stop()
-	l.audit(sleeper)
+	if l.audit(sleeper)[turnsCutOff] == 0 {
+		t.Error("no turn was cut off, so the load has shown nothing")
+	}
 	if turn, err := other.Client.Turn(t.Context(), fenced); err != nil || turn.Status != "interrupted" || turn.Answer != "" {
 		t.Errorf("the frozen node's turn is %+v, %v", turn, err)
 	}
-	if slices.ContainsFunc(l.out.taken(0), func(d delivery) bool { return d.Text == "stale" }) {
+	if l.hasArrived("stale") {
 		t.Error("the frozen node's answer was delivered")
 	}
 	for _, node := range nodes {
