@@ -23,4 +23,7 @@ contents:
   - {src: dist/stage/completions/rouse.fish, dst: /usr/share/fish/vendor_completions.d/rouse.fish}
   - {src: dist/stage/LICENSE, dst: /usr/share/doc/rouse/copyright}
   - {src: dist/stage/THIRD_PARTY_LICENSES, dst: /usr/share/doc/rouse/THIRD_PARTY_LICENSES}
-  - {src: dist/stage/docs, dst: /usr/share/doc/rouse/manual, type: tree}
+  - {src: dist/stage/README.md, dst: /usr/share/doc/rouse/README.md}
+  - {src: dist/stage/CHANGELOG.md, dst: /usr/share/doc/rouse/CHANGELOG.md}
+  - {src: dist/stage/docs, dst: /usr/share/doc/rouse/docs, type: tree}
+  - {src: dist/stage/examples, dst: /usr/share/doc/rouse/examples, type: tree}
