@@ -69,7 +69,7 @@ func (a *app) serveDemo(ctx context.Context) error {
 
 // installHint says how to install rouse, for someone who started it with `go run`.
 func installHint() string {
-	if self, err := os.Executable(); err != nil || !service.Temporary(self) {
+	if self, err := os.Executable(); err != nil || !service.FromGoRun(self) {
 		return ""
 	}
 	return "   go install ./cmd/rouse\n"

@@ -34,7 +34,7 @@ func (a *app) serviceCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if warning := service.Denied(s.Manager, cfg); warning != "" {
+			if warning := service.PrivacyWarning(s.Manager, cfg); warning != "" {
 				a.note("%s", warning)
 			}
 			if printOnly {

@@ -44,28 +44,28 @@ func (e *exam) examineAgent(ctx context.Context, agent config.Agent) []Finding {
 	}
 	a := agentExam{exam: e, Agent: agent, ws: ws}
 	a.program, _ = daemon.Program(agent.Launch.Runner)
-	confinement := a.confinement(ctx)
-	if confinement[0].Status != Broken {
-		confinement = append(confinement, slices.Concat(a.files(ctx), a.servers(ctx))...)
-	}
-	if agent.Launch.Sandbox && confinement[0].Status != Broken {
-		confinement = append(confinement, a.network(ctx)...)
+	findings := a.workspace(ctx)
+	canRun := !anyBroken(findings)
+	if canRun {
+		findings = slices.Concat(findings, a.guests(ctx), a.servers(ctx), a.network(ctx))
 	}
 	if endpoint, ok := daemon.NewRunner(ws, agent.Launch).(*openai.Runner); ok {
-		return slices.Concat(confinement, a.endpoint(ctx, endpoint, agent.Launch.Model), a.jobs(ctx, true))
+		return slices.Concat(findings, a.endpoint(ctx, endpoint, agent.Launch.Model), a.jobs(ctx, true))
 	}
-	program := a.command(ctx, confinement[0].Status != Broken)
-	canRun := confinement[0].Status != Broken && program[0].Status != Broken
+	program := a.command(ctx, canRun)
+	canRun = canRun && !anyBroken(program)
 	if canRun && agent.Launch.Model != "" {
 		program = append(program, a.model(ctx, agent.Launch.Model)...)
 	}
-	return slices.Concat(confinement, program, a.key(), a.jobs(ctx, canRun))
+	return slices.Concat(findings, program, a.key(), a.jobs(ctx, canRun))
 }
 
-// confinement starts a process as the agent's would be, with its folders and mounts.
-func (a agentExam) confinement(ctx context.Context) []Finding {
-	if a.Launch.Sandbox && a.sandbox() != nil {
-		return found("sandbox", Broken, "%v", a.sandbox())
+func anyBroken(findings []Finding) bool { return Report(findings).Count(Broken) > 0 }
+
+// workspace starts a process with the agent's sandbox, folders and mounts.
+func (a agentExam) workspace(ctx context.Context) []Finding {
+	if a.Launch.Sandbox && a.probeSandbox() != nil {
+		return found("sandbox", Broken, "%v", a.probeSandbox())
 	}
 	if _, err := a.run(ctx, "/bin/sh", "-c", ":"); err != nil {
 		return found("sandbox", Broken, "%v\nCheck the agent's workdir and mounts.", err)
@@ -114,16 +114,16 @@ func (a agentExam) key() []Finding {
 	if len(a.program.KeyVariables) == 0 {
 		return nil
 	}
-	trial := fmt.Sprintf("`rouse send %s hello --wait` tries it", a.ID)
+	hint := fmt.Sprintf("`rouse send %s hello --wait` tries it", a.ID)
 	for _, name := range a.program.KeyVariables {
 		if value, given := a.Launch.Env[name]; given && strings.TrimSpace(value.Reveal()) == "" {
 			return found("key", Broken, "%s is empty\nGive it the key where rouse is started, or take it out of the config.", name)
 		} else if given {
-			return found("key", OK, "gets %s; %s", name, trial)
+			return found("key", OK, "gets %s; %s", name, hint)
 		}
 	}
 	if a.ws.SignedIn() {
-		return found("key", OK, "has a sign-in; %s", trial)
+		return found("key", OK, "has a sign-in; %s", hint)
 	}
 	return found("key", Warning, "has no sign-in, and gets none of %s\nRun `rouse login %s`, or give it `envFrom: {%[3]s: %[3]s}`.",
 		strings.Join(a.program.KeyVariables, ", "), a.ID, a.program.KeyVariables[0])
@@ -142,7 +142,7 @@ func (a agentExam) endpoint(ctx context.Context, endpoint *openai.Runner, model 
 		probe, err = examine(ctx, tools.All())
 		return err
 	})
-	const trial = "`rouse doctor --call-models` tries it"
+	const hint = "`rouse doctor --call-models` tries it"
 	switch {
 	case err != nil:
 		return found("model", Broken, "%v", err)
@@ -151,7 +151,7 @@ func (a agentExam) endpoint(ctx context.Context, endpoint *openai.Runner, model 
 	case a.CallModels:
 		return found("model", OK, "%s answers a turn's request, through %s", model, probe.API)
 	case probe.Confirmed:
-		return found("model", OK, "the endpoint answers, and serves %s; %s", model, trial)
+		return found("model", OK, "the endpoint answers, and serves %s; %s", model, hint)
 	}
-	return found("model", OK, "the endpoint answers, but does not say whether it serves %s; %s", model, trial)
+	return found("model", OK, "the endpoint answers, but does not say whether it serves %s; %s", model, hint)
 }

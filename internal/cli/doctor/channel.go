@@ -20,7 +20,7 @@ func (e *exam) channels() (checks []check) {
 	return append(checks, e.alerts)
 }
 
-// channel runs one check of a channel. It never offers a server a secret's stand-in.
+// channel runs one check of a channel. It skips one whose secret is not set.
 func (e *exam) channel(ctx context.Context, c channel.Check) []Finding {
 	if slices.ContainsFunc(c.Secrets, config.IsUnset) {
 		return found(c.Name, Warning, "%v", errUnset)
@@ -39,7 +39,7 @@ func (e *exam) channel(ctx context.Context, c channel.Check) []Finding {
 	return found(c.Name, OK, "%s", c.Message)
 }
 
-// alerts warns if they are sent nowhere by default, though the config has a channel that may reach the operator.
+// alerts warns if the config leaves alerts unsent by default, though one of its channels could carry them.
 func (e *exam) alerts(context.Context) []Finding {
 	for _, c := range slices.Backward(e.cfg.Channels) {
 		if c.Operator != "" && !e.cfg.AlertsChosen && e.cfg.Alerts.Local() {

@@ -25,7 +25,7 @@ const maxParallelChecks = 4
 
 var errUnset = errors.New("not tried, as its secret is not set")
 
-// Status is how a finding stands.
+// Status says whether a check passed.
 type Status string
 
 // The statuses.
@@ -54,8 +54,8 @@ type Options struct {
 // An exam is what the checks of one config share.
 type exam struct {
 	Options
-	cfg     *config.Config
-	sandbox func() error
+	cfg          *config.Config
+	probeSandbox func() error // runs only once
 }
 
 type check func(context.Context) []Finding
@@ -94,6 +94,7 @@ func Examine(ctx context.Context, o Options) Report {
 	return report
 }
 
+// found returns one finding as a list, which is what a check returns.
 func found(check string, status Status, format string, args ...any) []Finding {
 	return []Finding{{Check: check, Status: status, Message: fmt.Sprintf(format, args...)}}
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// A triedRunner is one whose program can be started without a turn.
-type triedRunner interface {
+// A programRunner drives an agent program, which it can start without taking a turn.
+type programRunner interface {
 	wake.Runner
 	wake.Forgetter
 	io.Closer
@@ -65,7 +65,7 @@ func (a agentExam) model(ctx context.Context, model string) []Finding {
 	switch r := daemon.NewRunner(a.ws, a.Launch).(type) {
 	case *openai.Runner:
 		return a.endpoint(ctx, r.For(model), model)
-	case triedRunner:
+	case programRunner:
 		err = a.try(ctx, func(ctx context.Context) (err error) {
 			confirmed, err = a.tryModel(ctx, r, model)
 			return err
@@ -83,7 +83,7 @@ func (a agentExam) model(ctx context.Context, model string) []Finding {
 }
 
 // tryModel starts the program with a model, in a context that it then forgets.
-func (a agentExam) tryModel(ctx context.Context, r triedRunner, model string) (confirmed bool, err error) {
+func (a agentExam) tryModel(ctx context.Context, r programRunner, model string) (confirmed bool, err error) {
 	turn := wake.Turn{
 		Agent: a.ID, Prompt: "Answer only with the word OK.", Observe: func(wake.Activity) {},
 		Conversation: wake.Conversation{Name: "doctor", ContextID: rand.Text(), Overrides: wake.Overrides{Model: model}},

@@ -29,7 +29,7 @@ import (
 
 func (e *exam) config(ctx context.Context) []Finding {
 	findings := found("config", OK, "%s, with %s", e.cfg.File, words.Count(len(e.cfg.Agents), "agent"))
-	if warning := service.Denied(service.DefaultManager(), e.cfg); warning != "" {
+	if warning := service.PrivacyWarning(service.DefaultManager(), e.cfg); warning != "" {
 		findings = append(findings, found("service", Warning, "%s", warning)...)
 	}
 	unset := slices.DeleteFunc(e.cfg.Variables(), func(name string) bool {
@@ -44,14 +44,14 @@ func (e *exam) config(ctx context.Context) []Finding {
 		fix = "The service takes them from a file. For this shell: set -a; . " + display.Word(file) + "; set +a"
 	}
 	status, problem := Broken, "the config needs these, which are not set"
-	if e.served(ctx) {
+	if e.daemonRuns(ctx) {
 		status, problem = Warning, "the running daemon keeps the variables that it started with, but this shell lacks"
 	}
 	return append(findings, found("variables", status, "%s: %s\n%s", problem, strings.Join(unset, ", "), fix)...)
 }
 
-// served reports whether a daemon runs this config. Its variables may then be set in another shell.
-func (e *exam) served(ctx context.Context) bool {
+// daemonRuns reports whether a daemon runs this config. Its variables may then be set in another shell.
+func (e *exam) daemonRuns(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
 	info, err := client.New(e.cfg.StateDir).Info(ctx)
@@ -86,7 +86,7 @@ func (e *exam) store(ctx context.Context) []Finding {
 	if e.cfg.Database.Reveal() != "" {
 		return e.postgres(ctx)
 	}
-	if findings := e.storePlace(ctx); findings != nil {
+	if findings := e.missingStore(ctx); findings != nil {
 		return findings
 	}
 	path := statedir.Store(e.cfg.StateDir)
@@ -106,14 +106,14 @@ func (e *exam) postgres(ctx context.Context) []Finding {
 	if err := e.try(ctx, func(ctx context.Context) error { return postgres.Inspect(ctx, e.cfg.Database.Reveal()) }); err != nil {
 		return found("store", Broken, "%v", err)
 	}
-	if findings := e.storePlace(ctx); findings != nil {
+	if findings := e.missingStore(ctx); findings != nil {
 		return findings
 	}
 	return found("store", OK, "PostgreSQL answers, and this release can use the database")
 }
 
-// storePlace finds a store that is gone, or that the config would leave behind.
-func (e *exam) storePlace(ctx context.Context) []Finding {
+// missingStore reports a store that is gone, or that the daemon would no longer use with this config.
+func (e *exam) missingStore(ctx context.Context) []Finding {
 	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
 	switch lost, err := daemon.CheckStore(ctx, e.cfg, slog.New(slog.DiscardHandler)); {
@@ -134,8 +134,8 @@ func (e *exam) daemon(ctx context.Context) []Finding {
 	switch {
 	case errors.Is(err, client.ErrNotRunning):
 		return slices.Concat(
-			found("daemon", Warning, "not running, so nothing fires\nStart it with `rouse run`, or for good with `rouse service`."),
-			freePort("listen", e.cfg.Listen), freePort("channels.listen", e.cfg.ChannelsListen))
+			found("daemon", Warning, "not running, so nothing fires\nStart it with `rouse run`, or as a service with `rouse service`."),
+			portInUse("listen", e.cfg.Listen), portInUse("channels.listen", e.cfg.ChannelsListen))
 	case err != nil:
 		return found("daemon", Broken, "%v", err)
 	}
@@ -183,8 +183,8 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// freePort finds an address that would keep the daemon from starting. key is its name in the config.
-func freePort(key, address string) []Finding {
+// portInUse reports an address on which the daemon could not listen. key is its name in the config.
+func portInUse(key, address string) []Finding {
 	if address == "" {
 		return nil
 	}

@@ -12,9 +12,12 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// network tries the way from the sandbox to the proxy and on, and says who can reach what.
+// network connects from the sandbox to the proxy and to the models' hosts, and says who can reach what.
 func (a agentExam) network(ctx context.Context) []Finding {
-	lines := []string{"the sandbox has the machine's own"}
+	if !a.Launch.Sandbox {
+		return nil
+	}
+	lines := []string{"the sandbox shares this machine's network"}
 	if !a.Launch.Network.Host {
 		if err := a.try(ctx, a.ws.TryRoute); err != nil {
 			return found("network", Broken, "the sandbox does not reach the proxy: %v\nTo do without, give the agent `network: host`.", err)
@@ -22,14 +25,14 @@ func (a agentExam) network(ctx context.Context) []Finding {
 		lines[0] = "the sandbox reaches the proxy"
 	}
 	guests := a.ws.For(wake.Conversation{Guest: true})
-	operator, approved := reachable(a.ws.Policy(reach.Audience{Approve: true})), reachable(guests.Policy(reach.Audience{Guest: true, Approve: true}))
+	operator, approved := describeReach(a.ws.Policy(reach.Audience{Approve: true})), describeReach(guests.Policy(reach.Audience{Guest: true, Approve: true}))
 	lines = append(lines, "Its turns reach "+operator+".")
 	if approved != operator {
 		lines = append(lines, "Guests' turns with approve reach "+approved+".")
 	}
-	lines = append(lines, "Guests' turns without approve reach "+reachable(guests.Policy(reach.Audience{Guest: true}))+".")
+	lines = append(lines, "Guests' turns without approve reach "+describeReach(guests.Policy(reach.Audience{Guest: true}))+".")
 	for _, name := range slices.Sorted(maps.Keys(a.Launch.Keys)) {
-		lines = append(lines, fmt.Sprintf("%s is hidden, and goes to %s.", name, strings.Join(names(a.Launch.Keys[name]), ", ")))
+		lines = append(lines, fmt.Sprintf("%s is hidden, and goes to %s.", name, strings.Join(hostNames(a.Launch.Keys[name]), ", ")))
 	}
 	findings := found("network", OK, "%s", strings.Join(lines, "\n"))
 	for _, u := range a.modelHosts() {
@@ -52,7 +55,7 @@ func (a agentExam) modelHosts() []*url.URL {
 	urls := reach.BaseURLs(env)
 	if len(urls) == 0 && a.CallModels {
 		for _, name := range slices.Sorted(maps.Keys(a.Launch.Keys)) {
-			for _, host := range names(reach.KeyHosts(name, nil)) {
+			for _, host := range hostNames(reach.KeyHosts(name, nil)) {
 				urls = append(urls, &url.URL{Scheme: "https", Host: host})
 			}
 		}
@@ -60,8 +63,8 @@ func (a agentExam) modelHosts() []*url.URL {
 	return slices.CompactFunc(urls, func(a, b *url.URL) bool { return a.Host == b.Host })
 }
 
-func reachable(p reach.Policy) string {
-	hosts := names(slices.Concat(p.Listed, p.Gateways))
+func describeReach(p reach.Policy) string {
+	hosts := hostNames(slices.Concat(p.Listed, p.Gateways))
 	if i := slices.Index(hosts, "*"); i >= 0 {
 		hosts = slices.Insert(slices.Delete(hosts, i, i+1), 0, "the public internet")
 	}
@@ -76,7 +79,7 @@ func reachable(p reach.Policy) string {
 	return strings.Join(hosts, ", ")
 }
 
-func names(hosts []reach.Pattern) (all []string) {
+func hostNames(hosts []reach.Pattern) (all []string) {
 	for _, host := range hosts {
 		if name := strings.TrimSuffix(host.String(), ":443"); !slices.Contains(all, name) {
 			all = append(all, name)

@@ -44,7 +44,7 @@ func readClaudeDesktop(j *job, entry record, doc *document) {
 	switch at, expression := entry.instant("fireAt", j.zone), entry.text("cronExpression"); {
 	case expression != "":
 		j.setCron(expression, claudeCron)
-		j.recorded = entry.instant("lastScheduledFor", j.zone)
+		j.recordedDue = entry.instant("lastScheduledFor", j.zone)
 	case !at.IsZero():
 		j.setOnce(at)
 	default:

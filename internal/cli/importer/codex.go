@@ -46,7 +46,7 @@ var ruleStart = regexp.MustCompile(`(?i)^DTSTART(?:;VALUE=[\w-]+)?(?:;TZID=([^:]
 
 var ruleSeparator = regexp.MustCompile(`\s*([;,=:])[ \t]*`)
 
-// ruleLines parts the lines of an rrule, which may have been joined by blanks.
+// ruleLines splits the lines of an rrule, which may have been joined by blanks.
 func ruleLines(text string) []string {
 	return strings.Fields(ruleSeparator.ReplaceAllString(text, "$1"))
 }
@@ -68,7 +68,7 @@ func (j *job) setRuleStart(zone, clock string, isUTC bool) {
 	}
 }
 
-// startWhenSaved stands in for a start that Codex does not keep: it starts such a rule anew at each run and edit.
+// startWhenSaved starts a rule at the time when the job was last saved. Codex stores no start, and counts from each run or edit.
 func (j *job) startWhenSaved(saved time.Time) {
 	if j.StartAt = saved.Truncate(time.Minute); saved.IsZero() {
 		j.note("Its rule has no start, so it counts from the midnight before rouse first loads it.")

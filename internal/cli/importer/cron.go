@@ -76,9 +76,9 @@ func (j *job) setCron(text string, d dialect) {
 	f[weekday], needsBoth = strings.CutPrefix(f[weekday], "+")
 	f[weekday] = lastWeekday.ReplaceAllString(f[weekday], "${1}${2}L")
 	f[weekday] = openStep.ReplaceAllString(f[weekday], "${1}${2}-6/") // rouse would count on to 7
-	respellRefused(f)
+	expandRefused(f)
 	if !needsBoth {
-		d.respellDays(f)
+		d.rewriteDays(f)
 	}
 	j.Expression = strings.Join(f, " ")
 
@@ -110,8 +110,8 @@ func (j *job) setYears(field string) {
 	j.EndAt = time.Date(last, time.December, 31, 23, 59, 59, 0, j.zone)
 }
 
-// respellRefused lists the values of each field that rouse refuses, such as a range that wraps or a step that is too wide.
-func respellRefused(f []string) {
+// expandRefused replaces each field that rouse would refuse, such as a range that wraps, by the list of its values.
+func expandRefused(f []string) {
 	for i, field := range f {
 		alone := []string{"*", "*", "*", "*", "*"}
 		alone[i] = field
@@ -121,8 +121,8 @@ func respellRefused(f []string) {
 	}
 }
 
-// respellDays makes up for rouse's rule, by which any day field that begins with "*" is a wildcard.
-func (d dialect) respellDays(f []string) {
+// rewriteDays keeps the meaning of the two day fields, since rouse takes any that begins with "*" for a wildcard.
+func (d dialect) rewriteDays(f []string) {
 	switch dayField, weekdayField := f[day], f[weekday]; {
 	case dayField == "*" || weekdayField == "*":
 	case scales[day].isAll(dayField) && d.isWildcard(weekdayField):

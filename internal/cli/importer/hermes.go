@@ -64,7 +64,7 @@ func readHermesTrigger(j *job, entry record) {
 		j.setCron(cmp.Or(trigger.text("expr"), typed), croniter)
 		if stamp, err := time.Parse(time.RFC3339, entry.text("next_run_at")); err == nil {
 			_, offset := stamp.Zone()
-			j.recorded, j.offset = stamp, &offset
+			j.recordedDue, j.offset = stamp, &offset
 		}
 	default:
 		j.leaveOut("its schedule, of the kind %.40q, is not a time", kind)

@@ -22,7 +22,7 @@ const (
 // Options are what [Import] works from, beside the files.
 type Options struct {
 	Now time.Time
-	// Zone, if set, is that of each job that names none. Otherwise HostZone is, unless the file's records say no.
+	// Zone is for the jobs that name none. If it is nil they get HostZone, unless the times in their file rule that out.
 	Zone, HostZone *time.Location
 	// Config has the channels that a job may be routed to, and the ids that are taken. It is empty if there is none.
 	Config *config.Config
@@ -56,7 +56,7 @@ type Outcome struct {
 func Import(paths []string, o Options) (Result, error) {
 	var result Result
 	var out jobfile.File
-	agents, err := o.takers()
+	agents, err := o.agents()
 	if err != nil {
 		return Result{}, err
 	}
@@ -71,7 +71,7 @@ func Import(paths []string, o Options) (Result, error) {
 		}
 		jobs := doc.jobsInZone(o)
 		for _, j := range jobs {
-			j.finish(o, agents, ids)
+			j.convert(o, agents, ids)
 		}
 		source := Source{File: path, Scheduler: doc.scheduler, Notes: doc.notes, Jobs: []Outcome{}}
 		for _, j := range jobs {

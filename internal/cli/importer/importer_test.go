@@ -194,7 +194,7 @@ func TestAJobThatCannotRunIsLeftOutWithItsReason(t *testing.T) {
 		hermes(daily, `, "no_agent": true, "script": "a.sh"`):                         "it runs the script a.sh",
 		hermes(daily, fmt.Sprintf(`, "prompt": %q`, strings.Repeat("a", 1<<20+1))):    "the prompt is too large",
 		claude("30 14 28 12 *", fmt.Sprintf(`, "createdAt": %d`, ms(-120*time.Hour))): "has passed",
-		codex("FREQ=DAILY;COUNT=1;BYHOUR=9;BYMINUTE=0"):                               "it has no time left",
+		codex("FREQ=DAILY;COUNT=1;BYHOUR=9;BYMINUTE=0"):                               "it will never fire again",
 	} {
 		x := imported(t, file)
 		x.says("imported 0 of 1 job.", "Left out", reason)

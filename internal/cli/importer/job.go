@@ -29,11 +29,11 @@ const (
 // A job is another scheduler's, on its way to being a schedule.
 type job struct {
 	wake.Schedule
-	sourceID string
-	zone     *time.Location
-	ownZone  bool      // the job names its zone
-	recorded time.Time // a time at which its scheduler had it due
-	offset   *int      // of its scheduler's clocks at that time, if the file gives one
+	sourceID    string
+	zone        *time.Location
+	ownZone     bool      // the job names its zone
+	recordedDue time.Time // a time at which its scheduler had it due
+	offset      *int      // of its scheduler's clocks at that time, if the file gives one
 
 	routes      []string // as KIND:NAME
 	contextFrom []string // the sourceIDs of the jobs whose answers it was shown
@@ -58,7 +58,8 @@ func (j *job) leaveOut(format string, args ...any) {
 	j.leftOut = cmp.Or(j.leftOut, display.Line(fmt.Sprintf(format, args...), maxNoteWidth))
 }
 
-// disableUntilChecked is for a job whose script gated it or gave it its data. Without that, it would spend turns to no end.
+// disableUntilChecked is for a job whose script decided whether it ran, or gave it its data.
+// Without the script, its turns would be wasted.
 func (j *job) disableUntilChecked(script string) {
 	j.Disabled = true
 	j.noteLost("%s, which ran before each turn. Give the job a check in its place, and then enable it", script)
@@ -78,7 +79,7 @@ func (j *job) setZone(name string) {
 
 func (j *job) setOnce(at time.Time) { j.Kind, j.At = wake.Once, at.Truncate(time.Second) }
 
-// setEvery puts the job on a grid through the first of times that is known.
+// setEvery makes the job repeat at an interval, counted from the first of times that is not zero.
 func (j *job) setEvery(interval time.Duration, times ...time.Time) {
 	j.Kind, j.Expression = wake.Cron, "@every "+when.Exact(interval)
 	if interval <= 0 {
@@ -89,8 +90,8 @@ func (j *job) setEvery(interval time.Duration, times ...time.Time) {
 	}
 }
 
-// finish makes the job a schedule that the config accepts, or leaves it out.
-func (j *job) finish(o Options, agents []config.Agent, ids idSet) {
+// convert makes the job a schedule that the config accepts, or leaves it out.
+func (j *job) convert(o Options, agents []config.Agent, ids idSet) {
 	if j.Body == "" {
 		j.leaveOut("it has no prompt")
 	}
@@ -105,9 +106,9 @@ func (j *job) finish(o Options, agents []config.Agent, ids idSet) {
 		j.leaveOut("%v", err)
 		return
 	}
-	j.takeID(ids)
-	j.takeRoute(o.Config)
-	j.takeOverrides(o.Config, agents)
+	j.assignID(ids)
+	j.assignChannel(o.Config)
+	j.assignOverrides(o.Config, agents)
 }
 
 // normalize applies the config's own rules to the job, and refuses one that will not fire again.
@@ -124,13 +125,13 @@ func (j *job) normalize(now time.Time) error {
 	case s.Kind == wake.Once && !s.At.After(now):
 		return fmt.Errorf("its one time, %s, has passed", when.Show(s.At.In(j.zone)))
 	case s.Kind == wake.Cron && schedule.Preview(s, nil, now).Next.IsZero():
-		return errors.New("it has no time left")
+		return errors.New("it will never fire again")
 	}
 	j.Expression = s.Expression
 	return nil
 }
 
-// An idSet has the ids that are in use, folded, and for each whether the config is what uses it.
+// An idSet has the ids that are in use, in lower case. The value is true for those of the config.
 type idSet map[string]bool
 
 func takenIDs(cfg *config.Config) idSet {
@@ -143,7 +144,7 @@ func takenIDs(cfg *config.Config) idSet {
 	return ids
 }
 
-func (j *job) takeID(ids idSet) {
+func (j *job) assignID(ids idSet) {
 	stem := cmp.Or(slug(j.Title), slug(j.Body), "job")
 	if ids[stem] {
 		j.note("The config already has a schedule %s. If that is this job, keep only one of the two.", stem)
@@ -177,14 +178,14 @@ func slug(text string) string {
 	return name
 }
 
-// takeRoute gives the job the first of its routes that the config serves.
-func (j *job) takeRoute(cfg *config.Config) {
+// assignChannel gives the job the first of its routes that the config serves.
+func (j *job) assignChannel(cfg *config.Config) {
 	for _, route := range j.routes {
 		to, err := inbox.ParseAddress(route)
 		switch {
 		case err != nil:
 			j.noteLost("the route to %s, which names no chat; give the job a channel", route)
-		case !serves(cfg, to):
+		case !hasChannel(cfg, to):
 			j.noteLost("the route to %s, which the config does not have; add it there, and give the job that channel", to)
 		case j.Channel == "" || j.Channel == to:
 			j.Channel = to
@@ -194,8 +195,9 @@ func (j *job) takeRoute(cfg *config.Config) {
 	}
 }
 
-// serves is false for a webhook, whose name in another scheduler says nothing of one in the config.
-func serves(cfg *config.Config, to wake.Address) bool {
+// hasChannel reports whether the config can send to an address. A webhook never
+// counts, because the same name in another scheduler may mean another URL.
+func hasChannel(cfg *config.Config, to wake.Address) bool {
 	i := slices.IndexFunc(cfg.Channels, func(c config.Channel) bool { return c.Kind == to.Kind() && c.Channel != nil })
 	if i < 0 || to.Kind() == "webhook" {
 		return false
@@ -220,7 +222,8 @@ func (j *job) addRoute(platform, target string) {
 	j.routes = append(j.routes, strings.TrimSuffix(platform+":"+target, ":"))
 }
 
-// suggestFollows leaves the trigger as it is, since a follower would fire at other times.
+// suggestFollows notes how `follows` could show the job another job's answer.
+// It does not set that itself, because the job would then fire at other times.
 func (j *job) suggestFollows(jobs []*job) {
 	for _, id := range j.contextFrom {
 		i := slices.IndexFunc(jobs, func(other *job) bool { return other.sourceID == id && other.leftOut == "" })

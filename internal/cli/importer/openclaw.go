@@ -65,7 +65,7 @@ func readOpenClawTrigger(j *job, entry record) {
 		j.setEvery(interval, next, anchor)
 	case kind == "cron" || kind == "":
 		j.setCron(expression, croner)
-		j.Jitter, j.recorded = trigger.duration("staggerMs", time.Millisecond), next
+		j.Jitter, j.recordedDue = trigger.duration("staggerMs", time.Millisecond), next
 	default:
 		j.leaveOut("its schedule, of the kind %.40q, is not a time", kind)
 	}

@@ -17,15 +17,15 @@ import (
 
 var errNoAgent = errors.New("there is no config with an agent to check it against")
 
-// families match the models of the runners that speak to one provider.
-var families = map[string]*regexp.Regexp{
+// providerModels match the models of the runners that speak to one provider.
+var providerModels = map[string]*regexp.Regexp{
 	"claude": regexp.MustCompile(`(?i)claude|opus|sonnet|haiku`),
 	"codex":  regexp.MustCompile(`(?i)gpt|codex|(^|/)o\d`),
 	"gemini": regexp.MustCompile(`(?i)gemini`),
 }
 
-// takers returns the agents that must each be able to take a job's model and folder.
-func (o Options) takers() ([]config.Agent, error) {
+// agents returns the one that was named, or else all. A job keeps its model and folder only if each of them can use those.
+func (o Options) agents() ([]config.Agent, error) {
 	var ids []string
 	for _, agent := range o.Config.Agents {
 		if ids = append(ids, agent.ID); strings.EqualFold(agent.ID, strings.TrimSpace(o.Agent)) {
@@ -38,37 +38,37 @@ func (o Options) takers() ([]config.Agent, error) {
 	return o.Config.Agents, nil
 }
 
-// takeOverrides gives the job its model, folder and worktree, as far as the agents can take them.
-func (j *job) takeOverrides(cfg *config.Config, agents []config.Agent) {
+// assignOverrides gives the job its model, folder and worktree, as far as the agents can take them.
+func (j *job) assignOverrides(cfg *config.Config, agents []config.Agent) {
 	if j.model != "" {
-		if model, err := fitModel(j.model, agents); err != nil {
+		if model, err := checkModel(j.model, agents); err != nil {
 			j.noteLost("the model %s, since %v; it uses the agent's", j.model, err)
 		} else {
 			j.Overrides.Model = model
 		}
 	}
 	if len(j.workdirs) > 0 || j.worktree {
-		j.takeFolder(cfg, agents)
+		j.assignFolder(cfg, agents)
 	}
 	if !j.Fresh && j.Overrides != (wake.Overrides{}) {
 		j.note("With its own model or folder, it does not remember its earlier runs.")
 	}
 }
 
-func fitModel(given string, agents []config.Agent) (model string, err error) {
+func checkModel(given string, agents []config.Agent) (model string, err error) {
 	if model, err = schedule.ParseModel(given); err != nil {
 		return "", err
 	}
 	if len(agents) == 0 {
 		return "", errNoAgent
 	}
-	bare := true // each of the runners knows its provider, and takes a name without that
+	bare := true // every agent's runner has one provider, so the provider's prefix is dropped
 	for _, agent := range agents {
 		if err := daemon.Catalog().CheckModel(agent, model); err != nil {
 			return "", err
 		}
-		own := families[agent.Launch.Runner]
-		for _, other := range families {
+		own := providerModels[agent.Launch.Runner]
+		for _, other := range providerModels {
 			if own != nil && !own.MatchString(model) && other.MatchString(model) {
 				return "", fmt.Errorf("%s has the %s runner, and that is another provider's model", agent.ID, agent.Launch.Runner)
 			}
@@ -81,13 +81,13 @@ func fitModel(given string, agents []config.Agent) (model string, err error) {
 	return model, nil
 }
 
-// takeFolder takes a folder and its worktree together or not at all, so that no job moves from a worktree into the checkout.
-func (j *job) takeFolder(cfg *config.Config, agents []config.Agent) {
+// assignFolder takes a folder and its worktree together or not at all, so that no job moves from a worktree into the checkout.
+func (j *job) assignFolder(cfg *config.Config, agents []config.Agent) {
 	var dir string
 	if len(j.workdirs) > 0 {
 		dir = j.workdirs[0]
 	}
-	dir, err := fitFolder(dir, j.worktree, cfg, agents)
+	dir, err := checkFolder(dir, j.worktree, cfg, agents)
 	if err != nil {
 		var lost []string
 		if len(j.workdirs) > 0 {
@@ -104,7 +104,7 @@ func (j *job) takeFolder(cfg *config.Config, agents []config.Agent) {
 	}
 }
 
-func fitFolder(dir string, worktree bool, cfg *config.Config, agents []config.Agent) (_ string, err error) {
+func checkFolder(dir string, worktree bool, cfg *config.Config, agents []config.Agent) (_ string, err error) {
 	if len(agents) == 0 {
 		return "", errNoAgent
 	}

@@ -27,8 +27,8 @@ func (d *document) jobsInZone(o Options) []*job {
 		d.notes = append(d.notes, fmt.Sprintf("Jobs that name no zone are in %s, %s. --zone gives another.", zone, why))
 	}
 	for _, j := range jobs {
-		if j.assumesZone() && !j.fits(zone) {
-			j.note("The file had it due at %s, which does not fit its expression in that zone; check its timeZone.", when.Show(j.recorded.In(zone)))
+		if j.assumesZone() && !j.fitsZone(zone) {
+			j.note("The file had it due at %s, which does not fit its expression in that zone; check its timeZone.", when.Show(j.recordedDue.In(zone)))
 		}
 	}
 	return jobs
@@ -38,23 +38,23 @@ func (j *job) assumesZone() bool {
 	return !j.ownZone && j.leftOut == "" && j.Kind == wake.Cron && !trigger.IsInterval(j.Expression)
 }
 
-// fits reports whether the job's scheduler could have recorded what it did in zone. It may have staggered the time.
-func (j *job) fits(zone *time.Location) bool {
+// fitsZone reports whether the job's scheduler could have recorded what it did in zone. It may have staggered the time.
+func (j *job) fitsZone(zone *time.Location) bool {
 	expr, err := trigger.Parse(j.Expression)
-	if j.recorded.IsZero() || err != nil {
+	if j.recordedDue.IsZero() || err != nil {
 		return true
 	}
-	if _, offset := j.recorded.In(zone).Zone(); j.offset != nil && offset != *j.offset {
+	if _, offset := j.recordedDue.In(zone).Zone(); j.offset != nil && offset != *j.offset {
 		return false
 	}
 	stagger := time.Second
 	if f := strings.Fields(j.Expression); len(f) > hour && strings.Contains(f[hour], "*") {
 		stagger = 5 * time.Minute // OpenClaw's default for such an expression
 	}
-	from := j.recorded.Add(-max(j.Jitter, stagger))
+	from := j.recordedDue.Add(-max(j.Jitter, stagger))
 	times := expr.Within(trigger.Bounds{Zone: zone, Anchor: from})
 	at, ok := times.Next(from)
-	return ok && !at.After(j.recorded)
+	return ok && !at.After(j.recordedDue)
 }
 
 // bestZone returns the zone that fits the most jobs. Of several, it takes the one that the user is likeliest to be in.
@@ -72,7 +72,7 @@ func bestZone(jobs []*job, o Options) (best *time.Location) {
 	for _, zone := range append(zones, zonesByOffset()...) {
 		fitting := 0
 		for _, j := range jobs {
-			if j.assumesZone() && j.fits(zone) {
+			if j.assumesZone() && j.fitsZone(zone) {
 				fitting++
 			}
 		}

@@ -10,12 +10,12 @@ import (
 	"github.com/rouse/rouse/internal/config"
 )
 
-// guardedFolders are those in the home for which macOS asks the user. A terminal
+// protectedFolders are those in the home for which macOS asks the user. A terminal
 // has usually been allowed, but a launch agent is denied.
-var guardedFolders = []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"}
+var protectedFolders = []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"}
 
-// Denied returns a warning about the paths of a config that a manager's service could not open, or "".
-func Denied(manager string, cfg *config.Config) string {
+// PrivacyWarning names the paths of a config that macOS would not let a service open. It is "" if there are none.
+func PrivacyWarning(manager string, cfg *config.Config) string {
 	home, err := os.UserHomeDir()
 	if err != nil || !strings.EqualFold(strings.TrimSpace(manager), "launchd") {
 		return ""
@@ -25,7 +25,7 @@ func Denied(manager string, cfg *config.Config) string {
 		paths = append(paths, agent.Launch.Workdir)
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool {
-		return !slices.ContainsFunc(guardedFolders, func(name string) bool { return liesIn(path, filepath.Join(home, name)) })
+		return !slices.ContainsFunc(protectedFolders, func(name string) bool { return isInside(path, filepath.Join(home, name)) })
 	})
 	if len(paths) == 0 {
 		return ""
@@ -35,13 +35,11 @@ func Denied(manager string, cfg *config.Config) string {
 		strings.Join(slices.Compact(slices.Sorted(slices.Values(paths))), ", "))
 }
 
-// liesIn compares files and not names, since a path may lead through a link or differ in case.
-func liesIn(path, folder string) bool {
+// isInside compares files and not names, since a path may lead through a link or differ in case.
+func isInside(path, folder string) bool {
 	want, err := os.Stat(folder)
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
-		}
+		path = followLinks(path)
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, want) {
 			return true
 		}

@@ -12,26 +12,26 @@ import (
 
 var goBuildFolder = regexp.MustCompile(`/go-build\d*/`)
 
-// Temporary reports whether a program is one that `go run` has built, and may remove.
-func Temporary(program string) bool { return goBuildFolder.MatchString(program) }
+// FromGoRun reports whether `go run` built a program, which is then only temporary.
+func FromGoRun(program string) bool { return goBuildFolder.MatchString(program) }
 
 // Program returns the path by which a service is to find this binary. It prefers
-// the one on PATH, which may be a link that an upgrade moves on.
+// the one on PATH, which may be a link that always leads to the newest version.
 func Program() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
-	if Temporary(self) {
+	if FromGoRun(self) {
 		return "", errors.New("a service needs a lasting binary, and this one is from `go run`; run `go install ./cmd/rouse`, and then `rouse service`")
 	}
-	if onPath, err := exec.LookPath("rouse"); err == nil && resolved(onPath) == resolved(self) {
+	if onPath, err := exec.LookPath("rouse"); err == nil && followLinks(onPath) == followLinks(self) {
 		return filepath.Abs(onPath)
 	}
 	return self, nil
 }
 
-func resolved(path string) string {
+func followLinks(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
@@ -41,9 +41,9 @@ func resolved(path string) string {
 // A variable is one entry of an environment.
 type variable struct{ Name, Value string }
 
-// settings returns the variables that a service manager would leave out, and
-// that decide what the daemon finds. None of them is a secret.
-func settings() []variable {
+// unitVariables returns the variables of this shell that the daemon needs, and that
+// a service manager would not set. None of them is a secret.
+func unitVariables() []variable {
 	var folders []string
 	for _, folder := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/local/bin", "/usr/bin", "/bin") {
 		if filepath.IsAbs(folder) && !slices.Contains(folders, folder) {

@@ -16,8 +16,8 @@ import (
 
 const envHeader = `# The daemon's secrets, one NAME="value" a line. Restart the service after an edit.` + "\n"
 
-// proxies go with the secrets, since their addresses can hold passwords.
-var proxies = []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "all_proxy", "no_proxy"}
+// proxyVariables go with the secrets, since their addresses can hold passwords.
+var proxyVariables = []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "all_proxy", "no_proxy"}
 
 // PostgreSQL's clients read these for what a URL leaves out.
 var (
@@ -29,7 +29,7 @@ var (
 )
 
 // Within double quotes, systemd and sh agree on what needs a backslash.
-var inValue = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
+var valueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
 
 // Secrets is what [Service.SaveSecrets] did, by the names of the variables.
 type Secrets struct {
@@ -62,13 +62,13 @@ func (s Service) SaveSecrets() (_ Secrets, err error) {
 	} else if !bytes.HasSuffix(old, []byte("\n")) {
 		added.WriteString("\n")
 	}
-	for _, name := range s.wanted() {
-		value, set := lookUp(name)
-		line := name + `="` + inValue.Replace(value) + `"` + "\n"
+	for _, name := range s.secretNames() {
+		value, set := lookupEnv(name)
+		line := name + `="` + valueEscaper.Replace(value) + `"` + "\n"
 		switch listed := regexp.MustCompile(`(?m)^[ \t]*` + regexp.QuoteMeta(name) + `=`).Match(old); {
 		case listed && set && !bytes.Contains(old, []byte(line)):
 			result.Differ = append(result.Differ, name)
-		case listed:
+		case listed: // and unchanged
 		case set:
 			added.WriteString(line)
 			result.Saved = append(result.Saved, name)
@@ -80,17 +80,17 @@ func (s Service) SaveSecrets() (_ Secrets, err error) {
 	return result, err
 }
 
-// wanted returns the names of the variables that the daemon reads, sorted.
-func (s Service) wanted() []string {
-	names := slices.Concat(s.Variables, proxies)
+// secretNames returns the names of the variables that the daemon reads, sorted.
+func (s Service) secretNames() []string {
+	names := slices.Concat(s.Variables, proxyVariables)
 	if s.Postgres {
 		names = slices.Concat(names, databaseFiles, databaseSettings)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-// lookUp returns a variable of this process. The path of a file is made absolute, since the service starts in another folder.
-func lookUp(name string) (value string, set bool) {
+// lookupEnv returns a variable of this process. The path of a file is made absolute, since the service starts in another folder.
+func lookupEnv(name string) (value string, set bool) {
 	value, set = os.LookupEnv(name)
 	namesFile := slices.Contains(databaseFiles, name) && value != "" && value != "system" // which stands for the system's roots
 	if path, err := filepath.Abs(value); namesFile && err == nil {

@@ -31,15 +31,15 @@ type Service struct {
 	Postgres  bool     // the store is in PostgreSQL
 }
 
-// A Unit is a service as its manager takes it.
+// A Unit is the file that describes a service to its manager, with the commands to use it.
 type Unit struct {
 	File  string   `json:"unit"`
 	Text  string   `json:"text"`
-	Start []string `json:"start"` // the commands that start it, now and from now on
+	Start []string `json:"start"` // the commands that start it, now and at each boot
 	Log   string   `json:"log"`   // the command that follows its log
 }
 
-// DefaultManager returns the one that this system has.
+// DefaultManager returns this system's service manager.
 func DefaultManager() string {
 	if runtime.GOOS == "darwin" {
 		return "launchd"
@@ -54,7 +54,7 @@ func (s Service) Unit() (Unit, error) {
 	if s.Name = strings.TrimSuffix(s.Name, ".service"); !validName.MatchString(s.Name) {
 		return Unit{}, fmt.Errorf("%.70q cannot name a service; use up to 64 letters, digits, dots, - or _", s.Name)
 	}
-	env := settings()
+	env := unitVariables()
 	for _, v := range append(slices.Clone(env), variable{"the program", s.Program}, variable{"the config", s.Config}, variable{"stateDir", s.StateDir}) {
 		if strings.ContainsFunc(v.Value, unicode.IsControl) || !utf8.ValidString(v.Value) {
 			return Unit{}, fmt.Errorf("%s is %.200q, which no unit can hold; use a name without control characters", v.Name, v.Value)
@@ -91,5 +91,5 @@ func (u Unit) Write(replace bool) error {
 // Drain is how long the daemon lets running turns go on after a signal to stop, unless it is told otherwise.
 const Drain = 5 * time.Minute
 
-// stopSeconds is how long the service manager must let a stop take: the drain, and the end of what that cuts off.
+// stopSeconds is how long the service manager must allow for a stop: the drain, and time to end the turns that outlast it.
 const stopSeconds = int(Drain/time.Second) + 30

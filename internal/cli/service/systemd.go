@@ -34,12 +34,12 @@ WantedBy=default.target
 `
 
 var (
-	inWord = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `%`, `%%`)
+	wordEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `%`, `%%`)
 	// EnvironmentFile takes no quotes, and is a pattern.
-	inPattern = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `%`, `%%`)
+	patternEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `%`, `%%`)
 )
 
-func systemdWord(s string) string { return `"` + inWord.Replace(s) + `"` }
+func systemdWord(s string) string { return `"` + wordEscaper.Replace(s) + `"` }
 
 func (s Service) systemd(home string, env []variable) (Unit, error) {
 	if strings.ContainsAny(s.Program, `"'\`) {
@@ -55,7 +55,7 @@ func (s Service) systemd(home string, env []variable) (Unit, error) {
 	}
 	return Unit{
 		File: filepath.Join(folder, "systemd", "user", s.Name+".service"),
-		Text: fmt.Sprintf(systemdUnit, s.Name, systemdWord(s.Program), systemdWord(s.Config), &environment, inPattern.Replace(statedir.ServiceEnv(s.StateDir)), stopSeconds),
+		Text: fmt.Sprintf(systemdUnit, s.Name, systemdWord(s.Program), systemdWord(s.Config), &environment, patternEscaper.Replace(statedir.ServiceEnv(s.StateDir)), stopSeconds),
 		Start: []string{
 			"systemctl --user daemon-reload",
 			"systemctl --user enable " + s.Name,

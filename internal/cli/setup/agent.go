@@ -41,7 +41,7 @@ func firstKeySet(p runner.Program) string {
 	return ""
 }
 
-func describe(p runner.Program) string {
+func installState(p runner.Program) string {
 	switch {
 	case installed(p) && firstKeySet(p) != "":
 		return "installed, and " + firstKeySet(p) + " is set"
@@ -53,8 +53,8 @@ func describe(p runner.Program) string {
 	return "not installed: " + p.Install()
 }
 
-// readiestProgram returns the program that is nearest to being usable, or "" if there is none.
-func readiestProgram(programs []runner.Program) string {
+// bestProgram returns the program that needs the least setting up, or "" if there is none.
+func bestProgram(programs []runner.Program) string {
 	for _, usable := range []func(runner.Program) bool{
 		func(p runner.Program) bool { return installed(p) && firstKeySet(p) != "" },
 		installed,
@@ -67,37 +67,37 @@ func readiestProgram(programs []runner.Program) string {
 	return ""
 }
 
-func (p *draft) settleRunner() error {
+func (d *draft) askRunner() error {
 	var menu []choice
-	for _, program := range p.options.Programs {
-		menu = append(menu, choice{program.Name, describe(program)})
+	for _, program := range d.options.Programs {
+		menu = append(menu, choice{program.Name, installState(program)})
 	}
 	menu = append(menu, choice{"openai", "no program: Ollama, or any other OpenAI-compatible endpoint"})
-	if len(p.Command) > 0 || p.Runner != "" {
+	if len(d.Command) > 0 || d.Runner != "" {
 		menu = append(menu, choice{name: "acp"}, choice{name: "command"})
 	}
 	switch {
-	case len(p.Command) > 0:
-		p.Runner = cmp.Or(p.Runner, "command")
-	case p.BaseURL != "":
-		p.Runner = cmp.Or(p.Runner, "openai")
+	case len(d.Command) > 0:
+		d.Runner = cmp.Or(d.Runner, "command")
+	case d.BaseURL != "":
+		d.Runner = cmp.Or(d.Runner, "openai")
 	}
-	q := question{flag: "--runner", text: "Which agent shall rouse wake?", fallback: readiestProgram(p.options.Programs)}
-	if p.Runner == "" && q.fallback == "" && !p.attended() {
-		return noAgent(menu)
+	q := question{flag: "--runner", text: "Which agent should rouse wake?", fallback: bestProgram(d.options.Programs)}
+	if d.Runner == "" && q.fallback == "" && !d.interactive() {
+		return errNoProgram(menu)
 	}
-	if err := p.choose(&p.Runner, q, menu); err != nil {
+	if err := d.choose(&d.Runner, q, menu); err != nil {
 		return err
 	}
-	p.Name = cmp.Or(p.Name, defaultName)
-	p.Takes, _ = p.options.Catalog.Runner(p.Runner)
-	if i := slices.IndexFunc(p.options.Programs, func(c runner.Program) bool { return c.Name == p.Runner }); i >= 0 {
-		p.Program = p.options.Programs[i]
+	d.Name = cmp.Or(d.Name, defaultName)
+	d.Abilities, _ = d.options.Catalog.Runner(d.Runner)
+	if i := slices.IndexFunc(d.options.Programs, func(c runner.Program) bool { return c.Name == d.Runner }); i >= 0 {
+		d.Program = d.options.Programs[i]
 	}
-	return p.settleCommand()
+	return d.checkCommand()
 }
 
-func noAgent(menu []choice) error {
+func errNoProgram(menu []choice) error {
 	rows := make([][]string, len(menu))
 	for i, c := range menu {
 		rows[i] = []string{"  " + c.name, c.about}
@@ -105,66 +105,70 @@ func noAgent(menu []choice) error {
 	return errors.New("no agent program is on PATH; install one, or pick one with --runner:\n" + display.Table(rows))
 }
 
-// settleCommand makes a program's relative path absolute, since the config would look for it in its own folder.
-func (p *draft) settleCommand() (err error) {
+// checkCommand requires a program where the runner has none of its own. It makes a
+// relative path absolute, since the config would look for it in its own folder.
+func (d *draft) checkCommand() (err error) {
 	switch {
-	case len(p.Command) == 0 && len(p.Takes.Command) == 0 && !p.Takes.Endpoint:
-		return fmt.Errorf("the %s runner needs a program; name it last, as in `rouse init --runner %[1]s -- my-agent --quiet`", p.Runner)
-	case len(p.Command) > 0 && strings.Contains(p.Command[0], "/") && !strings.HasPrefix(p.Command[0], "~"):
-		p.Command = slices.Clone(p.Command)
-		p.Command[0], err = filepath.Abs(p.Command[0])
+	case len(d.Command) == 0 && len(d.Abilities.Command) == 0 && !d.Abilities.Endpoint:
+		return fmt.Errorf("the %s runner needs a program; name it last, as in `rouse init --runner %[1]s -- my-agent --quiet`", d.Runner)
+	case len(d.Command) > 0 && strings.Contains(d.Command[0], "/") && !strings.HasPrefix(d.Command[0], "~"):
+		d.Command = slices.Clone(d.Command)
+		d.Command[0], err = filepath.Abs(d.Command[0])
 	}
 	return err
 }
 
-func (p *draft) settleModel() error {
-	if !p.Takes.Endpoint {
-		return refuseStray(false, "with --runner openai", map[string]string{"--base-url": p.BaseURL})
+func (d *draft) askModel() error {
+	if !d.Abilities.Endpoint {
+		if d.BaseURL != "" {
+			return errUnusedFlag("--base-url", "--runner openai")
+		}
+		return nil
 	}
-	if err := p.ask(&p.BaseURL, question{flag: "--base-url", text: "The endpoint's address", fallback: ollamaURL}); err != nil {
+	if err := d.ask(&d.BaseURL, question{flag: "--base-url", text: "The endpoint's address", fallback: ollamaURL}); err != nil {
 		return err
 	}
-	return p.ask(&p.Model, question{flag: "--model", text: "The model's name, such as qwen3"})
+	return d.ask(&d.Model, question{flag: "--model", text: "The model's name, such as qwen3"})
 }
 
-func (p *draft) settleKey() error {
+func (d *draft) askKey() error {
 	switch {
-	case p.Takes.Endpoint && p.BaseURL != ollamaURL:
-		return p.ask(&p.KeyEnv, question{flag: "--key-env", text: "The variable that holds its key, if it needs one", optional: true})
-	case p.KeyEnv == "" && firstKeySet(p.Program) != "":
-		p.KeyEnv = firstKeySet(p.Program)
-		p.note("The agent gets its key from %s.", p.KeyEnv)
+	case d.Abilities.Endpoint && d.BaseURL != ollamaURL:
+		return d.ask(&d.KeyEnv, question{flag: "--key-env", text: "The variable that holds its key, if it needs one", optional: true})
+	case d.KeyEnv == "" && firstKeySet(d.Program) != "":
+		d.KeyEnv = firstKeySet(d.Program)
+		d.note("The agent gets its key from %s.", d.KeyEnv)
 	}
 	return nil
 }
 
-// settleSandbox turns the sandbox off only if the person says so.
-func (p *draft) settleSandbox(ctx context.Context) error {
+// askSandbox turns the sandbox off only if the person says so.
+func (d *draft) askSandbox(ctx context.Context) error {
 	menu := []choice{{"bubblewrap", "keep it; I will mend this before I start rouse"}, {"none", "run the agent with all my user's access"}}
 	q := question{flag: "--sandbox", fallback: "bubblewrap"}
-	trouble := sandbox.Probe(ctx)
+	problem := sandbox.Probe(ctx)
 	switch {
-	case p.Sandbox != "":
-	case trouble == nil:
-		p.Sandbox = q.fallback
-	case !p.attended():
-		return fmt.Errorf("%w.\nNothing was written. Run `rouse init` again when that is mended, or now with `--sandbox none`", trouble)
+	case d.Sandbox != "":
+	case problem == nil:
+		d.Sandbox = q.fallback
+	case !d.interactive():
+		return fmt.Errorf("%w.\nNothing was written. Run `rouse init` again when that is mended, or now with `--sandbox none`", problem)
 	default:
-		q.text = fmt.Sprintf("There is a problem: %v.\nWhat about the sandbox?", trouble)
+		q.text = fmt.Sprintf("There is a problem: %v.\nWhat about the sandbox?", problem)
 	}
-	if err := p.choose(&p.Sandbox, q, menu); err != nil {
+	if err := d.choose(&d.Sandbox, q, menu); err != nil {
 		return err
 	}
 	switch {
-	case p.Sandbox == "none":
-		p.note("The agent has no sandbox: it can do all that your user can, also to rouse's own config and limits.")
-	case trouble != nil:
-		p.note("The daemon will not start yet: %v.", trouble)
+	case d.Sandbox == "none":
+		d.note("The agent has no sandbox: it can do all that your user can, also to rouse's own config and limits.")
+	case problem != nil:
+		d.note("The daemon will not start yet: %v.", problem)
 	}
 	return nil
 }
 
-func (p *draft) settleZone() error {
+func (d *draft) askZone() error {
 	q := question{flag: "--zone", text: "Your time zone, such as Europe/Berlin", fallback: "UTC", parse: func(name string) (string, error) {
 		zone, err := when.Zone(name)
 		if err != nil {
@@ -173,7 +177,7 @@ func (p *draft) settleZone() error {
 		return zone.String(), nil
 	}}
 	if host := zone.Host(); host != time.Local { // time.Local has no IANA name
-		p.Zone = cmp.Or(p.Zone, host.String())
+		d.Zone = cmp.Or(d.Zone, host.String())
 	}
-	return p.ask(&p.Zone, q)
+	return d.ask(&d.Zone, q)
 }

@@ -1,7 +1,7 @@
 package setup
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,8 +14,8 @@ const noChannel = "none"
 // channelMenu lists what the channels offer, the most personal first.
 func channelMenu(channels []channel.Descriptor) []choice {
 	menu := []choice{{noChannel, "read them in rouse's history, console or web page"}}
-	for _, d := range slices.Backward(channels) {
-		for _, offer := range d.Setup.Offers {
+	for _, c := range slices.Backward(channels) {
+		for _, offer := range c.Setup.Offers {
 			menu = append(menu, choice{offer.Name, offer.About})
 		}
 	}
@@ -35,65 +35,63 @@ func ChannelUsage(channels []channel.Descriptor) string {
 func ChannelFlags(channels []channel.Descriptor) []channel.Flag {
 	var flags []channel.Flag
 	var operators []string
-	for _, d := range channels {
-		if flags = append(flags, d.Setup.Flags...); d.Setup.Operator != "" {
-			operators = append(operators, d.Setup.Operator)
+	for _, c := range channels {
+		if flags = append(flags, c.Setup.Flags...); c.Setup.Operator != "" {
+			operators = append(operators, c.Setup.Operator)
 		}
 	}
 	return slices.Insert(flags, 0, channel.Flag{Name: channel.OperatorFlag, Usage: "`WHO` you are there: " + strings.Join(operators, ", or ")})
 }
 
-func (p *draft) settleChannel() error {
-	channels := p.options.Catalog.Channels
-	q := question{flag: "--channel", text: "Where shall its answers go?", fallback: noChannel}
-	if err := p.choose(&p.Channel, q, channelMenu(channels)); err != nil {
+func (d *draft) askChannel() error {
+	channels := d.options.Catalog.Channels
+	q := question{flag: "--channel", text: "Where should its answers go?", fallback: noChannel}
+	if err := d.choose(&d.Channel, q, channelMenu(channels)); err != nil {
 		return err
 	}
-	if err := p.refuseStrayChannelFlags(channels); err != nil {
+	if err := d.refuseOtherChannelsFlags(channels); err != nil {
 		return err
 	}
-	for _, d := range channels {
-		for _, offer := range d.Setup.Offers {
-			if offer.Name == p.Channel {
-				return p.takeOffer(d, offer)
+	for _, c := range channels {
+		for _, offer := range c.Setup.Offers {
+			if offer.Name == d.Channel {
+				return d.askChannelQuestions(c.Key, offer)
 			}
 		}
 	}
 	return nil
 }
 
-func (p *draft) takeOffer(d channel.Descriptor, offer channel.Offer) (err error) {
-	p.ChannelKey = d.Key
-	p.ChannelDraft, err = offer.Draft(p.Name, func(q channel.Question) (string, error) {
-		answer := p.ChannelAnswers[q.Flag]
-		err := p.ask(&answer, question{flag: "--" + q.Flag, text: q.Text, fallback: q.Fallback, optional: q.Optional, parse: q.Parse})
+func (d *draft) askChannelQuestions(key string, offer channel.Offer) (err error) {
+	d.ChannelKey = key
+	d.ChannelDraft, err = offer.Draft(d.Name, func(q channel.Question) (string, error) {
+		answer := d.ChannelAnswers[q.Flag]
+		err := d.ask(&answer, question{flag: "--" + q.Flag, text: q.Text, fallback: q.Fallback, optional: q.Optional, parse: q.Parse})
 		return answer, err
 	})
-	if note := p.ChannelDraft.Note; note != "" {
-		p.note("%s", note)
+	if note := d.ChannelDraft.Note; note != "" {
+		d.note("%s", note)
 	}
 	return err
 }
 
-// refuseStrayChannelFlags refuses the flags of the channels that were not chosen.
-func (p *draft) refuseStrayChannelFlags(channels []channel.Descriptor) (err error) {
-	refuse := func(offers []string, flags ...channel.Flag) {
-		given := map[string]string{}
-		for _, flag := range flags {
-			given["--"+flag.Name] = p.ChannelAnswers[flag.Name]
-		}
-		err = cmp.Or(err, refuseStray(slices.Contains(offers, p.Channel), "with --channel "+words.Or(offers), given))
-	}
-	var takeOperator []string
-	for _, d := range channels {
-		var offers []string
-		for _, offer := range d.Setup.Offers {
-			offers = append(offers, offer.Name)
-		}
-		if refuse(offers, d.Setup.Flags...); d.Setup.Operator != "" {
-			takeOperator = append(takeOperator, offers...)
+// refuseOtherChannelsFlags refuses the flags of the channels that were not chosen.
+func (d *draft) refuseOtherChannelsFlags(channels []channel.Descriptor) error {
+	usedBy := map[string][]string{} // by flag, the values of --channel that ask for it
+	for _, c := range channels {
+		for _, offer := range c.Setup.Offers {
+			for _, flag := range c.Setup.Flags {
+				usedBy[flag.Name] = append(usedBy[flag.Name], offer.Name)
+			}
+			if c.Setup.Operator != "" {
+				usedBy[channel.OperatorFlag] = append(usedBy[channel.OperatorFlag], offer.Name)
+			}
 		}
 	}
-	refuse(takeOperator, channel.Flag{Name: channel.OperatorFlag})
-	return err
+	for _, flag := range slices.Sorted(maps.Keys(usedBy)) {
+		if d.ChannelAnswers[flag] != "" && !slices.Contains(usedBy[flag], d.Channel) {
+			return errUnusedFlag("--"+flag, "--channel "+words.Or(usedBy[flag]))
+		}
+	}
+	return nil
 }

@@ -21,13 +21,13 @@ type place struct {
 }
 
 // destination returns the place for the file that was named, or for the usual one.
-// It refuses at once, before any question, if that is taken or would be passed over.
+// It fails if that file exists, or if rouse would find another config before the usual one.
 func destination(named string, catalog config.Catalog) (place, error) {
 	folder, noHome := os.UserConfigDir()
 	usual := filepath.Join(folder, "rouse", "rouse.yaml")
 	if named = cmp.Or(named, os.Getenv("ROUSE_CONFIG")); named == "" {
 		if found, err := config.Find("", catalog); err == nil {
-			return place{}, errTaken(found)
+			return place{}, errExists(found)
 		}
 		if noHome != nil {
 			return place{}, fmt.Errorf("there is no usual place for a config, since %w; name a file with -c FILE", noHome)
@@ -43,10 +43,10 @@ func destination(named string, catalog config.Catalog) (place, error) {
 	case info.IsDir():
 		return place{}, fmt.Errorf("%s is a folder; name a file, such as %s", file, filepath.Join(file, "rouse.yaml"))
 	}
-	return place{}, errTaken(file)
+	return place{}, errExists(file)
 }
 
-func errTaken(file string) error {
+func errExists(file string) error {
 	return refusal.Conflict.Errorf("%s already exists, and was left as it is; edit it, or write another with `rouse init -c FILE`", file)
 }
 
@@ -60,22 +60,22 @@ func (p place) stateDir() string {
 	return "./" + strings.TrimSuffix(name, filepath.Ext(name)) + "-state"
 }
 
-// flag returns what a command needs to find the file from here, once it is written.
-func (p place) flag(catalog config.Catalog) string {
+// command returns the start of a command that uses the file: "rouse", with -c if it would not find the file from here.
+func (p place) command(catalog config.Catalog) string {
 	if found, err := config.Find("", catalog); err == nil && found == p.file {
-		return ""
+		return "rouse"
 	}
-	return "-c " + display.Word(p.file)
+	return "rouse -c " + display.Word(p.file)
 }
 
-// create writes the file, unless the config's own rules find fault with it.
+// create writes the file, and removes it again if it is not a valid config.
 func (p place) create(text []byte, catalog config.Catalog) (*config.Config, error) {
 	if err := os.MkdirAll(filepath.Dir(p.file), 0o700); err != nil {
 		return nil, fmt.Errorf("make the config's folder: %w", err)
 	}
 	file, err := os.OpenFile(p.file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, os.ErrExist) {
-		return nil, errTaken(p.file)
+		return nil, errExists(p.file)
 	} else if err != nil {
 		return nil, fmt.Errorf("write the config: %w", err)
 	}

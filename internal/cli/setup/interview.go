@@ -16,7 +16,7 @@ import (
 
 // An interview puts questions to a person, if there is one.
 type interview struct {
-	in  *bufio.Scanner // nil for nobody
+	in  *bufio.Scanner // nil if there is no terminal
 	out io.Writer
 }
 
@@ -27,7 +27,7 @@ func newInterview(in io.Reader, out io.Writer) interview {
 	return interview{bufio.NewScanner(in), out}
 }
 
-func (i interview) attended() bool { return i.in != nil }
+func (i interview) interactive() bool { return i.in != nil }
 
 // A question can be answered by its flag, by the person, or else by its fallback.
 type question struct {
@@ -37,11 +37,11 @@ type question struct {
 	parse      func(string) (string, error) // nil takes any text
 }
 
-// ask settles an answer, which is not empty if its flag was given. A person who
-// types a wrong one is told why, and asked again.
+// ask checks an answer that a flag gave, or else asks the person for one.
+// A person who types a wrong one is told why, and asked again.
 func (i interview) ask(answer *string, q question) (err error) {
-	if *answer != "" || !i.attended() || q.text == "" {
-		if *answer, err = q.take(*answer); err != nil {
+	if *answer != "" || !i.interactive() || q.text == "" {
+		if *answer, err = q.check(*answer); err != nil {
 			return fmt.Errorf("%s: %w", q.flag, err)
 		}
 		return nil
@@ -52,7 +52,7 @@ func (i interview) ask(answer *string, q question) (err error) {
 			fmt.Fprintln(i.out)
 			return errors.New("the questions were left unanswered, so nothing was written")
 		}
-		if *answer, err = q.take(i.in.Text()); err == nil {
+		if *answer, err = q.check(i.in.Text()); err == nil {
 			return nil
 		}
 		fmt.Fprintf(i.out, "  %s\n", display.Text(err.Error()))
@@ -66,7 +66,7 @@ func (q question) prompt() string {
 	return q.text + " [" + q.fallback + "]: "
 }
 
-func (q question) take(typed string) (string, error) {
+func (q question) check(typed string) (string, error) {
 	switch text := cmp.Or(strings.TrimSpace(typed), q.fallback); {
 	case text == "" && !q.optional:
 		return "", errors.New("give " + strings.ToLower(q.text[:1]) + q.text[1:])

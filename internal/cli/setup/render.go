@@ -18,47 +18,46 @@ import (
 //go:embed rouse.yaml.tmpl
 var layout string
 
-func (p *draft) render() ([]byte, error) {
+func (d *draft) render() ([]byte, error) {
 	t, err := template.New("").Funcs(template.FuncMap{"yaml": file.Quote}).Parse(layout)
 	if err != nil {
 		return nil, err
 	}
 	var text bytes.Buffer
-	err = t.Execute(&text, p)
+	err = t.Execute(&text, d)
 	return text.Bytes(), err
 }
 
-// KeyName returns the variable in which the agent is to find its key: the program's
-// usual one, unless the program is likely to read the user's variable by its own name.
-func (p *draft) KeyName() string {
-	known := p.Program.KeyVariables
+// KeyName returns the variable in which the agent gets its key. That is the name that the user
+// gave if the program is likely to read it, and otherwise the program's usual one.
+func (d *draft) KeyName() string {
+	known := d.Program.KeyVariables
 	anyProvider := slices.Contains(known, "ANTHROPIC_API_KEY") && slices.Contains(known, "OPENAI_API_KEY")
-	if len(known) == 0 || slices.Contains(known, p.KeyEnv) || anyProvider && strings.HasSuffix(p.KeyEnv, "_API_KEY") {
-		return p.KeyEnv
+	if len(known) == 0 || slices.Contains(known, d.KeyEnv) || anyProvider && strings.HasSuffix(d.KeyEnv, "_API_KEY") {
+		return d.KeyEnv
 	}
 	return known[0]
 }
 
-// steps returns the way from here to a first answer. flag is what names the file to rouse, if it must be named.
-func (p *draft) steps(cfg *config.Config, flag string) (steps []Step) {
+// steps returns the commands that lead to a first answer. rouse is how each of them starts.
+func (d *draft) steps(cfg *config.Config, rouse string) (steps []Step) {
 	add := func(purpose, format string, args ...any) {
 		steps = append(steps, Step{fmt.Sprintf(format, args...), purpose})
 	}
-	rouse := strings.TrimSpace("rouse " + flag)
-	if p.Program.Package != "" && len(p.Command) == 0 && !installed(p.Program) {
-		add("needs Node 22 or newer", "%s", p.Program.Install())
+	if d.Program.Package != "" && len(d.Command) == 0 && !installed(d.Program) {
+		add("needs Node 22 or newer", "%s", d.Program.Install())
 	}
 	for _, name := range cfg.Variables() {
 		if os.Getenv(name) == "" {
-			add(cmp.Or(p.ChannelDraft.Variables[name], "the agent's key"), "export %s=...", name)
+			add(cmp.Or(d.ChannelDraft.Variables[name], "the agent's key"), "export %s=...", name)
 		}
 	}
-	if p.Program.Package != "" && p.KeyEnv == "" {
-		add("or name a key under envFrom in the file", "%s login %s", rouse, p.Name)
+	if d.Program.Package != "" && d.KeyEnv == "" {
+		add("or name a key under envFrom in the file", "%s login %s", rouse, d.Name)
 	}
 	add("checks that all is in place", "%s doctor", rouse)
 	add("starts the daemon; go on in another terminal", "%s run", rouse)
-	add("wakes the agent now, as it will be at 09:00 on weekdays", "%s fire %s/morning", rouse, p.Name)
+	add("runs the sample schedule now", "%s fire %s/morning", rouse, d.Name)
 	add("shows the answer", "%s history", rouse)
 	return steps
 }

@@ -4,10 +4,8 @@ package setup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/rouse/rouse/internal/channel"
@@ -58,9 +56,9 @@ type Step struct {
 // A draft is a config in the making. Its exported fields are the template's.
 type draft struct {
 	Answers
-	Takes    config.Runner
-	Program  runner.Program // zero for a runner that is not one
-	StateDir string         // "" for the default
+	Abilities config.Runner
+	Program   runner.Program // zero for a runner that is not one
+	StateDir  string         // "" for the default
 
 	ChannelKey   string // its key under "channels"; "" for none
 	ChannelDraft channel.Draft
@@ -76,15 +74,15 @@ func Write(ctx context.Context, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	p := &draft{Answers: o.Answers, options: o, interview: newInterview(o.In, o.Out), StateDir: to.stateDir()}
-	for _, settle := range []func() error{
-		p.settleRunner, p.settleModel, p.settleKey, func() error { return p.settleSandbox(ctx) }, p.settleZone, p.settleChannel,
+	d := &draft{Answers: o.Answers, options: o, interview: newInterview(o.In, o.Out), StateDir: to.stateDir()}
+	for _, ask := range []func() error{
+		d.askRunner, d.askModel, d.askKey, func() error { return d.askSandbox(ctx) }, d.askZone, d.askChannel,
 	} {
-		if err := settle(); err != nil {
+		if err := ask(); err != nil {
 			return Result{}, err
 		}
 	}
-	text, err := p.render()
+	text, err := d.render()
 	if err != nil {
 		return Result{}, err
 	}
@@ -92,37 +90,28 @@ func Write(ctx context.Context, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	p.Name = cfg.Agents[0].ID // as the config spells it
-	p.noteOtherJobs(to.flag(o.Catalog))
-	return Result{File: to.file, Agent: p.Name, Runner: p.Runner, Notes: p.notes, Steps: p.steps(cfg, to.flag(o.Catalog))}, nil
+	d.Name = cfg.Agents[0].ID // as the config spells it
+	rouse := to.command(o.Catalog)
+	d.suggestImport(rouse)
+	return Result{File: to.file, Agent: d.Name, Runner: d.Runner, Notes: d.notes, Steps: d.steps(cfg, rouse)}, nil
 }
 
-func (p *draft) note(format string, args ...any) {
-	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+func (d *draft) note(format string, args ...any) {
+	d.notes = append(d.notes, fmt.Sprintf(format, args...))
 }
 
-// noteOtherJobs says how to import the jobs that other schedulers have here. flag is what names the config to rouse.
-func (p *draft) noteOtherJobs(flag string) {
+// suggestImport says how to import the jobs that other schedulers have here.
+func (d *draft) suggestImport(rouse string) {
 	paths := importer.Find()
 	for i, path := range paths {
 		paths[i] = display.Word(path)
 	}
 	if len(paths) > 0 {
-		p.note("Other schedulers have jobs here. This prints them as a file for the agent's include:\n  %s import %s",
-			strings.TrimSpace("rouse "+flag), strings.Join(paths, " "))
+		d.note("Another scheduler has jobs on this machine. To print them as a job file for rouse, run:\n  %s import %s", rouse, strings.Join(paths, " "))
 	}
 }
 
-// refuseStray refuses flags that were given and would have no effect.
-func refuseStray(applies bool, when string, flags map[string]string) error {
-	var given []string
-	for flag, value := range flags {
-		if value != "" && !applies {
-			given = append(given, flag)
-		}
-	}
-	if slices.Sort(given); len(given) > 0 {
-		return errors.New("leave out " + strings.Join(given, " and ") + ", which you need only " + when)
-	}
-	return nil
+// errUnusedFlag refuses a flag that would have no effect without another.
+func errUnusedFlag(flag, other string) error {
+	return fmt.Errorf("leave out %s, which you need only with %s", flag, other)
 }

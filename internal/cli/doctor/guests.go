@@ -13,8 +13,8 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// files says what each audience can read, write and run, and starts a process as a guest's would be.
-func (a agentExam) files(ctx context.Context) []Finding {
+// guests starts a process with a guest's folders, and says what the operator and each kind of guest can read, write and run.
+func (a agentExam) guests(ctx context.Context) []Finding {
 	places := daemon.GuestPlaces(a.cfg, a.ID)
 	if len(places) == 0 {
 		return nil
@@ -36,11 +36,11 @@ func (a agentExam) files(ctx context.Context) []Finding {
 		if place.Trust == wake.Participant {
 			grants = *a.ParticipantGrants
 		}
-		kind := fmt.Sprintf("%s turns have %s, %s.", place.Trust, shared(place.Share), a.abilities(grants))
+		kind := fmt.Sprintf("%s turns have %s, %s.", place.Trust, sharedFiles(place.Share), a.abilities(grants))
 		if addresses[kind] = append(addresses[kind], string(place.Address)); !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
-		unconfined = unconfined || !a.Launch.Sandbox && (a.runsAsItIs() || a.hasShell(grants) || grants.Spawn)
+		unconfined = unconfined || !a.Launch.Sandbox && (a.isUnknownProgram() || a.hasShell(grants) || grants.Spawn)
 	}
 	for _, kind := range kinds {
 		lines = append(lines, "On "+strings.Join(addresses[kind], ", ")+", "+kind)
@@ -55,7 +55,7 @@ func (a agentExam) files(ctx context.Context) []Finding {
 	return findings
 }
 
-func shared(share channel.Share) string {
+func sharedFiles(share channel.Share) string {
 	switch share {
 	case channel.ShareRead:
 		return "envFrom, and the workdir and mounts read-only"
@@ -67,7 +67,7 @@ func shared(share channel.Share) string {
 
 func (a agentExam) abilities(g wake.Grants) string {
 	switch {
-	case a.runsAsItIs():
+	case a.isUnknownProgram():
 		return "and the program runs as it is"
 	case a.hasShell(g) && g.Ask:
 		return "with a shell that needs your approval"
@@ -79,8 +79,10 @@ func (a agentExam) abilities(g wake.Grants) string {
 	return "with no shell and no writing"
 }
 
-// runsAsItIs reports whether rouse knows no way to take the program's shell away.
-func (a agentExam) runsAsItIs() bool { return a.program.Name == "" && a.Launch.Endpoint.BaseURL == "" }
+// isUnknownProgram reports whether the agent is a program whose shell rouse cannot switch off.
+func (a agentExam) isUnknownProgram() bool {
+	return a.program.Name == "" && a.Launch.Endpoint.BaseURL == ""
+}
 
 func (a agentExam) hasShell(g wake.Grants) bool {
 	return (g.Approve || g.Ask) && (a.program.Name != "" || a.Launch.Endpoint.Shell)
