@@ -92,11 +92,11 @@ func (r *topReader) parseAddress(text string) (wake.Address, error) {
 	return "", fmt.Errorf("there is no channel of the kind %.40q; %s", to.Kind(), words.Hint(to.Kind(), kinds))
 }
 
-// operatorAddress returns where the operator alone is reached, or else cli. The catalog's last kind of channel comes first.
-func (r *topReader) operatorAddress() wake.Address {
-	for _, c := range slices.Backward(r.Channels) {
-		if to, err := inbox.ParseAddress(string(c.Operator)); err == nil && c.Channel != nil {
-			if private, _ := c.Channel.Resolve(to); private {
+// OperatorAddress returns where the operator alone is reached, or else cli. The catalog's last kind of channel comes first.
+func (c *Config) OperatorAddress() wake.Address {
+	for _, ch := range slices.Backward(c.Channels) {
+		if to, err := inbox.ParseAddress(string(ch.Operator)); err == nil && ch.Channel != nil {
+			if private, _ := ch.Channel.Resolve(to); private {
 				return to
 			}
 		}

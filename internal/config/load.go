@@ -165,7 +165,7 @@ func topSection(catalog Catalog) file.Section[*topReader] {
 			Read:  channels.Read,
 		}},
 		Finish: func(r *topReader, _ file.Fields) {
-			r.Alerts, r.AlertsChosen = file.Parse(r.alerts, r.operatorAddress(), r.parseAddress), !r.alerts.Blank()
+			r.Alerts, r.AlertsChosen = file.Parse(r.alerts, r.OperatorAddress(), r.parseAddress), !r.alerts.Blank()
 			r.follows, r.Sources = map[string]file.Value{}, map[string]Source{}
 			if r.defaults.Given() { // a wrong default is a fault even if no agent uses it
 				defaults.Read(&agentReader{top: r, isDefaults: true}, r.defaults)

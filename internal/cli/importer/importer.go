@@ -117,7 +117,11 @@ func (s Source) summary() []string {
 			leftOut = append(leftOut, fmt.Sprintf("Left out %q: %s.", job.Name, job.LeftOut))
 		}
 	}
-	lines := []string{fmt.Sprintf("%s (%s): imported %d of %s.", s.File, s.Scheduler, len(s.Jobs)-len(leftOut), words.Count(len(s.Jobs), "job"))}
+	file := s.File
+	if file == "-" {
+		file = "Standard input"
+	}
+	lines := []string{fmt.Sprintf("%s (%s): imported %d of %s.", file, s.Scheduler, len(s.Jobs)-len(leftOut), words.Count(len(s.Jobs), "job"))}
 	for _, line := range slices.Concat(s.Notes, leftOut) {
 		lines = append(lines, "  "+line)
 	}

@@ -225,6 +225,17 @@ func TestOpenClawsStateIsReadFromTheFileBeside(t *testing.T) {
 	expect.Text(t, times(x.only()), "27-01-01T10:01 27-01-01T11:01")
 }
 
+func TestAJobThatAnsweredInTheLastChatAnswersTheOperator(t *testing.T) {
+	for _, route := range []string{`"delivery": {"mode": "announce", "channel": "last"}`, `"sessionTarget": "main"`} {
+		x := imported(t, openClaw(daily, ", "+route))
+		expect.Equal(t, "the channel with "+route, x.only().Channel, "telegram:1234")
+		x.says("Here it answers you")
+
+		noChannels := importer.Options{Now: now, HostZone: time.UTC, Config: &config.Config{}}
+		expect.Text(t, must.Get(importer.Import([]string{filepath.Join(x.dir, "other.json")}, noChannels)).Text, "give the job a channel")
+	}
+}
+
 func TestARouteIsCarriedOnlyWhereTheConfigServesIt(t *testing.T) {
 	const origin = `, "origin": {"platform": "telegram", "chat_id": "-1005", "thread_id": "7"}`
 	for _, c := range []struct{ file, channel, note string }{
@@ -233,7 +244,6 @@ func TestARouteIsCarriedOnlyWhereTheConfigServesIt(t *testing.T) {
 		{openClaw(daily, `, "payload": {"message": "Look.", "deliver": true, "channel": "telegram", "to": "1234"}`), "telegram:1234", ""},
 		{openClaw(daily, `, "payload": {"message": "Look.", "deliver": false, "channel": "telegram", "to": "1234"}`), "cron:job", ""},
 		{openClaw(daily, `, "delivery": {"mode": "none", "channel": "telegram", "to": "1234"}`), "cron:job", ""},
-		{openClaw(daily, `, "delivery": {"mode": "announce", "channel": "last"}`), "cron:job", "last in use"},
 		{openClaw(daily, `, "delivery": {"mode": "announce", "channel": "telegram", "to": "99"}`), "cron:job", "telegram:99, which the config does not have"},
 		{openClaw(daily, `, "delivery": {"mode": "announce", "channel": "discord", "to": "channel:41"}`), "discord:41", ""},
 		{openClaw(daily, `, "delivery": {"mode": "announce", "channel": "discord", "to": "user:80"}`), "discord:80", ""},

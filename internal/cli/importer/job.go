@@ -36,6 +36,7 @@ type job struct {
 	offset      *int      // of its scheduler's clocks at that time, if the file gives one
 
 	routes      []string // as KIND:NAME
+	toLastChat  bool     // it answered in whichever chat was last in use
 	contextFrom []string // the sourceIDs of the jobs whose answers it was shown
 
 	// These become its overrides, if the agent can take them.
@@ -178,8 +179,16 @@ func slug(text string) string {
 	return name
 }
 
-// assignChannel gives the job the first of its routes that the config serves.
+// assignChannel gives the job the first of its routes that the config has, or the operator's own chat in place of the last one in use.
 func (j *job) assignChannel(cfg *config.Config) {
+	switch operator := cfg.OperatorAddress(); {
+	case !j.toLastChat:
+	case operator == wake.CLI:
+		j.noteLost("delivery to the chat that was last in use; give the job a channel")
+	default:
+		j.Channel = operator
+		j.note("It answered in the chat that was last in use. Here it answers you, on %s.", operator)
+	}
 	for _, route := range j.routes {
 		to, err := inbox.ParseAddress(route)
 		switch {

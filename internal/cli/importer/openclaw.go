@@ -76,6 +76,7 @@ func readOpenClawRoute(j *job, entry record) {
 	mode := route.word("mode")
 	if older := entry.child("payload"); route.fields == nil {
 		if route = older; older.isFalse("deliver") || !older.isTrue("deliver") && older.text("to") == "" {
+			j.toLastChat = entry.word("sessionTarget") == "main" && !older.isFalse("deliver") // where the main session answers
 			return
 		}
 	}
@@ -94,7 +95,7 @@ func readOpenClawRoute(j *job, entry record) {
 	if platform == "" || platform == "last" {
 		var named bool
 		if platform, target, named = strings.Cut(target, ":"); !named {
-			j.noteLost("delivery to the chat that was last in use; give the job a channel")
+			j.toLastChat = true
 			return
 		}
 	}
