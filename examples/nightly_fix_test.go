@@ -87,3 +87,26 @@ func TestTheNightlyFixIsCommittedOnItsBranchTestedInAWorkerAndPushed(t *testing.
 		})
 	}
 }
+
+func TestDoctorSaysWhenTheNightlyFixCannotPush(t *testing.T) {
+	need.Program(t, "git")
+	need.Program(t, "bwrap")
+	x := copyOf(t, "nightly-fix")
+	x.replace("runner: claude", "runner: command\n    command: [/bin/cat]")
+	x.replace("model: claude-sonnet-4-5", "")
+	x.replace(", usdPerDay: 5", "")
+	x.Env = append(x.Env, "ANTHROPIC_API_KEY="+agents.Key)
+	x.Configure(x.config)
+	x.asOwner(`git init -q --bare origin.git; git init -q --bare other.git; git init -q repo; cd repo; git remote add origin none
+		git -c user.name=Owner -c user.email=owner@example.com commit -qm Start --allow-empty`)
+
+	for origin, warning := range map[string]string{
+		"../origin.git": "", "https://example.com/app.git": "",
+		"../other.git": "other.git, write: true}", "git@example.com:app.git": "no SSH key", "ssh://example.com/app.git": "no SSH key",
+	} {
+		x.asOwner("git -C repo remote set-url origin " + origin)
+		report := x.Run("doctor")
+		expect.Equal(t, "whether doctor warns of "+origin, strings.Contains(report, "cannot push"), warning != "")
+		wantIn(t, report, warning)
+	}
+}

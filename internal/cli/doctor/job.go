@@ -6,15 +6,21 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/config/file"
 	"github.com/rouse/rouse/internal/daemon"
 	"github.com/rouse/rouse/internal/host/turndir"
 	"github.com/rouse/rouse/internal/rules/schedule"
 	"github.com/rouse/rouse/internal/rules/tools"
 	"github.com/rouse/rouse/internal/runner"
 	"github.com/rouse/rouse/internal/runner/openai"
+	"github.com/rouse/rouse/internal/text/display"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -56,7 +62,39 @@ func (a agentExam) folders(ctx context.Context, job config.Job, canRun bool) []F
 			return found("job", Broken, "%s: %v\nA worktree needs git.", job.Name, err)
 		}
 	}
-	return found("job", OK, "%s runs %s", job.Name, schedule.DescribeOverrides(job.Overrides))
+	findings := found("job", OK, "%s runs %s", job.Name, schedule.DescribeOverrides(job.Overrides))
+	if job.Worktree && canRun && a.Launch.Sandbox {
+		findings = append(findings, a.remote(ctx, job)...)
+	}
+	return findings
+}
+
+// sshRemote matches git's two forms of an SSH address: ssh://HOST/PATH and HOST:PATH.
+var sshRemote = regexp.MustCompile(`^ssh://|^[^/:]+:([^/]|/[^/])`)
+
+// remote warns if the sandbox keeps a job from pushing to its repository's origin. It connects to nothing.
+func (a agentExam) remote(ctx context.Context, job config.Job) []Finding {
+	repository := cmp.Or(job.Workdir, a.ws.Workdir())
+	output, err := exec.CommandContext(ctx, "git", "-C", repository, "remote", "get-url", "--push", "origin").Output()
+	if err != nil { // it has no origin
+		return nil
+	}
+	switch origin := strings.TrimPrefix(strings.TrimSpace(string(output)), "file://"); {
+	case sshRemote.MatchString(origin):
+		if _, err := a.run(ctx, "/bin/sh", "-c", "test -d ~/.ssh"); err != nil {
+			return found("remote", Warning, "%s cannot push, since its origin uses SSH and the agent has no SSH key\n"+
+				"Use an HTTPS remote with a token under keys: git -C %s remote set-url origin https://...", job.Name, display.Word(repository))
+		}
+	case !strings.Contains(origin, "://"):
+		if !filepath.IsAbs(origin) {
+			origin = filepath.Join(repository, origin)
+		}
+		if _, err := a.run(ctx, "test", "-w", origin); err != nil {
+			return found("remote", Warning, "%s cannot push, since the sandbox cannot write to its origin\n"+
+				"To allow that, add `{path: %s, write: true}` to the agent's mounts.", job.Name, file.Quote(origin))
+		}
+	}
+	return nil
 }
 
 func (a agentExam) model(ctx context.Context, model string) []Finding {
