@@ -137,3 +137,11 @@ func (a *app) readPrompt(cmd *cobra.Command, prompt, file *string) (*string, err
 	body, err := textArgument(cmd, *prompt)
 	return &body, err
 }
+
+// promptArgument returns the second argument, or nil.
+func promptArgument(args []string) *string {
+	if len(args) < 2 {
+		return nil
+	}
+	return &args[1]
+}

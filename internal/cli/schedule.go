@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -200,4 +201,36 @@ func (a *app) confirmUsingUp(ctx context.Context, c *client.Client, id string) e
 		return fmt.Errorf("%s was not fired, and keeps its time", s.ID)
 	}
 	return nil
+}
+
+func (a *app) editCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "edit ID [PROMPT]",
+		Short: "Change some options of a schedule, and keep the rest",
+		Long: "Change only what is given. The schedule keeps its state, history and pause, and a waiting wakeup\n" +
+			"gets the new prompt and channel. \"\" or 0 gives an option its default again, and --fresh=false turns\n" +
+			"one off. A PROMPT of - is read from standard input. A schedule of the config is edited in its file.",
+		Example: `  rouse edit demo/briefing --cron "0 8 * * mon-fri"
+  rouse edit demo/briefing "Brief me on today, in five lines."
+  rouse edit demo/briefing --end "" --check ""`,
+		Args:              arguments(1, 2),
+		Annotations:       map[string]string{takesText: "true"},
+		ValidArgsFunction: a.complete(scheduleIDs),
+	}
+	cmd.RunE = a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
+		edit, err := a.readScheduleFlags(cmd, promptArgument(args))
+		if err != nil {
+			return err
+		}
+		if reflect.ValueOf(edit).IsZero() {
+			return usageError(cmd, errors.New("say what to change, with a new prompt or a flag"))
+		}
+		edited, err := c.EditSchedule(ctx, args[0], edit)
+		if err != nil {
+			return err
+		}
+		return a.show(edited, display.Titled(edited.ID, edited.Title)+" is changed. "+describe(edited))
+	})
+	scheduleFlags(cmd)
+	return cmd
 }

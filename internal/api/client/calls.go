@@ -47,7 +47,7 @@ func (c *Client) NewCode(ctx context.Context) (api.Code, error) {
 
 // Agents lists the agents.
 func (c *Client) Agents(ctx context.Context) ([]api.Agent, error) {
-	return all[api.Agent](ctx, c, get("agents").where(query{}))
+	return all[api.Agent](ctx, c, get("agents"))
 }
 
 // Agent returns one agent.

@@ -58,6 +58,7 @@ type request struct {
 }
 
 func get(path ...string) request { return request{method: http.MethodGet, path: path, query: query{}} }
+
 func post(path ...string) request {
 	return request{method: http.MethodPost, path: path, query: query{}}
 }

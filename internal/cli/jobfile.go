@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -9,10 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rouse/rouse/internal/api/client"
 	"github.com/rouse/rouse/internal/cli/importer"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/host/zone"
 	"github.com/rouse/rouse/internal/text/when"
+	"github.com/rouse/rouse/internal/text/words"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -55,4 +58,38 @@ func (a *app) importCommand() *cobra.Command {
 	cmd.Flags().StringVar(&zoneName, "zone", "", "the time `ZONE` of jobs that name none (default: this machine's, unless the file's own times say otherwise)")
 	cmd.Flags().StringVar(&agent, "agent", "", "carry over the models and folders that this `AGENT` can take (default: those that all can)")
 	return cmd
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export [AGENT]",
+		Short: "Print the schedules that were added at run time, as a job file",
+		Long: "Print the schedules that you or the agent added at run time, as a file for include. Once it is\n" +
+			"included, a reload makes them the config's, with their state. What a file cannot say is noted on stderr.",
+		Example:           "  rouse export demo > jobs/added.yaml",
+		Args:              arguments(0, 1),
+		ValidArgsFunction: a.complete(agentIDs),
+		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {
+			export, err := c.Export(ctx, optional(args))
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return a.show(export, "")
+			case len(export.Files) > 1:
+				defer a.note("These are the files of %s, and each needs its own: `rouse export AGENT` prints one.", words.Count(len(export.Files), "agent"))
+			}
+			separator := ""
+			for _, file := range export.Files {
+				if _, err := io.WriteString(a.out, separator+file.Text); err != nil { // YAML has already escaped what could drive a terminal
+					return err
+				}
+				separator = "---\n"
+				for _, note := range file.Notes {
+					a.note("%s", note)
+				}
+			}
+			return nil
+		}),
+	}
 }
