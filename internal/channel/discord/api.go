@@ -32,14 +32,14 @@ const (
 
 // A bot calls Discord for one account.
 type bot struct {
-	cfg    chat.Config
-	token  secret.Text
-	client *chat.Client
+	cfg     chat.Config
+	token   secret.Text
+	client  *chat.Client
+	targets chat.Cache[chat.Place, string] // the ids of rooms
 
 	mu        sync.Mutex
 	clock     time.Time            // Discord's, at its last answer
 	exhausted map[string]time.Time // until when, by route
-	targets   map[chat.Place]string
 
 	// These are for Listen alone, and last from one call of it to the next.
 	session    session
@@ -48,10 +48,7 @@ type bot struct {
 }
 
 func newBot(cfg chat.Config) *bot {
-	return &bot{
-		cfg: cfg, token: cfg.Tokens[0], exhausted: map[string]time.Time{}, targets: map[chat.Place]string{},
-		client: chat.NewClient("Discord", cfg.Tokens...),
-	}
+	return &bot{cfg: cfg, token: cfg.Tokens[0], client: chat.NewClient("Discord", cfg.Tokens...), exhausted: map[string]time.Time{}}
 }
 
 // An object is JSON that is sent.

@@ -70,30 +70,21 @@ func (b *bot) Typing(ctx context.Context, in chat.Place) (time.Duration, error) 
 }
 
 // target returns the id of a place's room. Discord would post to any room that is named as the thread, so its parent is checked.
-func (b *bot) target(ctx context.Context, to chat.Place) (id string, err error) {
-	b.mu.Lock()
-	id, known := b.targets[to]
-	b.mu.Unlock()
-	var r room
-	switch {
-	case known:
-		return id, nil
-	case to.Thread != "":
-		if r, err = b.room(ctx, to.Thread); err == nil && (r.Thread == nil || r.Parent.String() != to.Chat) {
-			err = &wake.DeliveryError{Err: fmt.Errorf("%s is not a thread of the chat %s", to.Thread, to.Chat), Permanent: true}
-		}
-	case slices.Contains(b.cfg.Operators, to.Chat):
-		r, err = b.directRoom(ctx, to.Chat)
-	default:
+func (b *bot) target(ctx context.Context, to chat.Place) (string, error) {
+	if to.Thread == "" && !slices.Contains(b.cfg.Operators, to.Chat) {
 		return to.Chat, nil
 	}
-	if err != nil {
-		return "", err
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	chat.Remember(b.targets, to, r.ID.String())
-	return r.ID.String(), nil
+	return b.targets.Get(to, func() (string, error) {
+		if to.Thread == "" {
+			r, err := b.directRoom(ctx, to.Chat)
+			return r.ID.String(), err
+		}
+		r, err := b.room(ctx, to.Thread)
+		if err == nil && (r.Thread == nil || r.Parent.String() != to.Chat) {
+			err = &wake.DeliveryError{Err: fmt.Errorf("%s is not a thread of the chat %s", to.Thread, to.Chat), Permanent: true}
+		}
+		return r.ID.String(), err
+	})
 }
 
 // upload streams a file as a message.

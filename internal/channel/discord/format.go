@@ -50,8 +50,6 @@ func (w *writer) blocks(blocks []markdown.Block) {
 		switch b.Kind {
 		case markdown.Code:
 			w.code(b)
-		case markdown.Rule:
-			w.line([]string{"———"})
 		case markdown.Quote: // Discord nests none
 			outer := w.quote
 			w.quote = "> "
@@ -62,13 +60,13 @@ func (w *writer) blocks(blocks []markdown.Block) {
 			w.blocks(b.Children)
 			w.openLists--
 		case markdown.Item: // Discord's own lists would count anew
-			w.marker = cmp.Or(w.marker, strings.Repeat("    ", w.openLists-1)) + escape(cmp.Or(b.Number, "•")) + " "
+			w.marker = cmp.Or(w.marker, strings.Repeat("    ", b.Level)) + escape(cmp.Or(b.Number, "•")) + " "
 			w.blocks(b.Children)
 			w.flushMarker()
 		case markdown.Heading:
 			w.marker = cmp.Or(w.marker, strings.Repeat("#", min(b.Level, 3))+" ")
 			w.spans(b.Spans)
-		default: // a table too, which Discord cannot show
+		default: // a table or a rule too, which Discord cannot show
 			w.spans(b.Spans)
 		}
 	}

@@ -168,10 +168,7 @@ func (l *listener) archived(ctx context.Context, path string, next func(last roo
 
 // cursor returns the last message of a room that was stored, or zero.
 func (l *listener) cursor(ctx context.Context, id snowflake) (snowflake, error) {
-	if last, known := l.cursors[id]; known {
-		return last, nil
-	}
-	return l.stored(ctx, l.source(id.String()))
+	return l.cursors.Get(id, func() (snowflake, error) { return l.stored(ctx, l.source(id.String())) })
 }
 
 func (l *listener) stored(ctx context.Context, source string) (id snowflake, err error) {

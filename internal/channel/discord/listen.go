@@ -15,11 +15,11 @@ type listener struct {
 	chats *chat.Session
 	me    user
 
-	roles    []snowflake              // the bot's role in each server, which people often mention in place of the bot
-	places   map[snowflake]chat.Place // of rooms in servers
-	starters map[string]*message      // what each thread began with, or nil
-	cursors  map[snowflake]snowflake  // the last message that was stored, by room
-	behind   map[string]bool          // the chats that were closed to the bot when it tried to catch up
+	roles    []snowflake                       // the bot's role in each server, which people often mention in place of the bot
+	places   chat.Cache[snowflake, chat.Place] // of rooms in servers
+	starters chat.Cache[string, *message]      // what each thread began with, or nil
+	cursors  chat.Cache[snowflake, snowflake]  // the last message that was stored, by room
+	behind   map[string]bool                   // the chats that were closed to the bot when it tried to catch up
 
 	connection *connection
 	waiting    []frame // the events that were read while a file was fetched, and are yet to be handled
@@ -28,10 +28,7 @@ type listener struct {
 // Listen implements [chat.Adapter]. Discord replays events only for a few minutes, so each connection
 // first reads the history. By then it is subscribed, so nothing falls between the two.
 func (b *bot) Listen(ctx context.Context, s *chat.Session, ready func()) error {
-	l := &listener{
-		bot: b, chats: s, places: map[snowflake]chat.Place{}, starters: map[string]*message{},
-		cursors: map[snowflake]snowflake{}, behind: map[string]bool{},
-	}
+	l := &listener{bot: b, chats: s, behind: map[string]bool{}}
 	app, err := b.application(ctx)
 	if err != nil {
 		return err
@@ -112,17 +109,14 @@ func (l *listener) placeOf(ctx context.Context, server, id snowflake, who user) 
 	if server == 0 {
 		return chat.Place{Chat: who.ID.String()}, nil
 	}
-	if place, known := l.places[id]; known {
-		return place, nil
-	}
-	switch r, err := l.room(ctx, id.String()); {
-	case chat.IsPermanent(err): // it has been deleted since
+	place, err := l.places.Get(id, func() (chat.Place, error) {
+		r, err := l.room(ctx, id.String())
+		return l.place(r), err
+	})
+	if chat.IsPermanent(err) { // it has been deleted since
 		return chat.Place{Chat: id.String()}, nil
-	case err != nil:
-		return chat.Place{}, err
-	default:
-		return l.place(r), nil
 	}
+	return place, err
 }
 
 // place returns that of a room in a server. A thread that is listed itself is a chat of its own.
@@ -131,7 +125,7 @@ func (l *listener) place(r room) chat.Place {
 	if r.Thread != nil && !l.chats.Serves(place.Chat) {
 		place = chat.Place{Chat: r.Parent.String(), Thread: r.ID.String()}
 	}
-	chat.Remember(l.places, r.ID, place)
+	l.places.Put(r.ID, place)
 	return place
 }
 
@@ -160,7 +154,7 @@ func (l *listener) receive(ctx context.Context, m *message, place chat.Place, di
 	if err := l.store(ctx, in); err != nil {
 		return err
 	}
-	chat.Remember(l.cursors, m.Room, last)
+	l.cursors.Put(m.Room, last)
 	return nil
 }
 
@@ -191,17 +185,17 @@ func (l *listener) addStarter(ctx context.Context, in *chat.Incoming) error {
 	if thread == "" || in.ReplyTo != "" {
 		return nil
 	}
-	starter, known := l.starters[thread]
-	if !known {
+	starter, err := l.starters.Get(thread, func() (*message, error) {
 		var raw json.RawMessage
-		if err := l.get(ctx, "/channels/"+in.Place.Chat+"/messages/"+thread, &raw); err == nil {
-			starter = decodeMessage(raw)
-		} else if !chat.IsPermanent(err) {
-			return err
+		err := l.get(ctx, "/channels/"+in.Place.Chat+"/messages/"+thread, &raw)
+		if chat.IsPermanent(err) { // the thread began with no message, or that is gone
+			return nil, nil
 		}
-		chat.Remember(l.starters, thread, starter)
-	}
+		return decodeMessage(raw), err
+	})
 	switch {
+	case err != nil:
+		return err
 	case starter == nil:
 	case starter.Author.ID == l.me.ID:
 		in.Enclosed = chat.Paragraphs(in.Quoted, in.Enclosed) // the post takes the place of Quoted

@@ -101,19 +101,15 @@ func New(cfg Config) (*Channel, error) {
 
 	roots, err := readRoots(cfg.CAFile)
 	check("caFile", err)
-	mode := strings.ToLower(strings.TrimSpace(cfg.TLS))
-	if mode != "" && mode != implicitTLS && mode != startTLS {
-		check("tls", fmt.Errorf("tls is %.40q; write implicit or starttls, since mail never goes in clear text", cfg.TLS))
-	}
 	if strings.TrimSpace(cfg.IMAP) != "" {
-		c.imap, err = parseServer(cfg.IMAP, "imap.example.com:993", mode, roots)
+		c.imap, err = parseServer(cfg.IMAP, "imap.example.com:993", cfg.TLS, roots)
 		check("imap", err)
 		c.provider.microsoft = err == nil && slices.Contains(microsoftHosts, c.imap.tls.ServerName)
 		if c.agent == "" {
 			check("agent", errors.New("agent is missing; name the agent that gets the mail"))
 		}
 	}
-	c.smtp, err = parseServer(cfg.SMTP, "smtp.example.com:465", mode, roots)
+	c.smtp, err = parseServer(cfg.SMTP, "smtp.example.com:465", cfg.TLS, roots)
 	check("smtp", err)
 
 	switch hasPassword, hasCommand := c.password.Reveal() != "", len(c.tokenCommand) > 0; {

@@ -60,13 +60,13 @@ func published(records map[string]string) txtLookup {
 }
 
 func TestEveryFaultInTheConfigIsNamedAtOnce(t *testing.T) {
-	_, err := New(Config{Address: "agent", Aliases: []string{"x"}, DNSServer: "dns", IMAP: "imaps://me:hunter2@127.0.0.1", SMTP: "127.0.0.1", TLS: "none", CAFile: "mail.go"})
+	_, err := New(Config{Address: "agent", Aliases: []string{"x"}, DNSServer: "dns", IMAP: "imaps://me:hunter2@127.0.0.1", SMTP: "127.0.0.1", CAFile: "mail.go"})
 	var keys []string
 	for _, fault := range refusal.Split(err) {
 		r, _ := errors.AsType[*refusal.Error](fault)
 		keys = append(keys, r.Field)
 	}
-	want := []string{"address", "aliases", "dnsServer", "caFile", "tls", "imap", "agent", "smtp", "passwordEnv", "operators"}
+	want := []string{"address", "aliases", "dnsServer", "caFile", "imap", "agent", "smtp", "passwordEnv", "operators"}
 	if !slices.Equal(keys, want) || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("blamed %q, want %q, in:\n%v", keys, want, err)
 	}

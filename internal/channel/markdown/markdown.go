@@ -7,6 +7,7 @@
 package markdown
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -25,10 +26,10 @@ const (
 	Paragraph Kind = iota // Spans
 	Heading               // Spans, Level
 	Code                  // Text, Language
-	Rule                  // none
+	Rule                  // Spans, for a channel that draws no rules
 	Quote                 // Children
 	List                  // Children, which are items
-	Item                  // Children, Number
+	Item                  // Children, Number, Level
 	Table                 // Rows, and Spans for a channel that shows no tables
 )
 
@@ -41,7 +42,12 @@ type Block struct {
 	Text     string
 	Language string
 	Number   string // as typed, such as "7." or "1)"; empty for a bullet
-	Level    int
+	Level    int    // of an item, how many lists lie around its own
+}
+
+// Marker returns what begins an item in a channel that has no lists, or whose lists would count anew.
+func (b Block) Marker() string {
+	return strings.Repeat("    ", b.Level) + cmp.Or(b.Number, "•") + " "
 }
 
 // A Span is text in one style. It may hold line breaks.
@@ -72,6 +78,7 @@ func Parse(answer string) []Block {
 type reader struct {
 	source     []byte
 	references references
+	openLists  int
 }
 
 func read(answer string) (*reader, ast.Node) {
@@ -89,13 +96,15 @@ func (r *reader) children(parent ast.Node) (blocks []Block) {
 		case *ast.FencedCodeBlock:
 			blocks = append(blocks, r.fenced(n))
 		case *ast.ThematicBreak:
-			blocks = append(blocks, Block{Kind: Rule})
+			blocks = append(blocks, Block{Kind: Rule, Spans: []Span{{Text: "———"}}})
 		case *ast.Blockquote:
 			blocks = append(blocks, Block{Kind: Quote, Children: r.children(n)})
 		case *ast.List:
+			r.openLists++
 			blocks = append(blocks, Block{Kind: List, Children: r.children(n)})
+			r.openLists--
 		case *ast.ListItem:
-			blocks = append(blocks, Block{Kind: Item, Number: numberOf(n).text, Children: r.children(n)})
+			blocks = append(blocks, Block{Kind: Item, Number: numberOf(n).text, Level: r.openLists - 1, Children: r.children(n)})
 		default:
 			blocks = r.appendParagraph(blocks, r.prose(n))
 		}

@@ -69,7 +69,7 @@ func TestMarksThatAreMeantTakeEffect(t *testing.T) {
 		"**50%**, *it*, _it_ and ~~no~~.":     "{50%}B, {it}I, {it}I and {no}S.",
 		"**5**~~7~~":                          "{5}B{~~7}S",
 		"```5":                                "5",
-		"* **\n- ---\n- a":                    "**\n\na",
+		"* **\n- ---\n- a":                    "**\n———\na",
 		"***both*** __two words__":            "{both}BI {two words}B",
 		"**6*7*8** in **app/__main__.py**":    "{6*7*8}B in {app/__main__.py}B",
 		"**run `a*b*c`**":                     "{run }B{a*b*c}BC",

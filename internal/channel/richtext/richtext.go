@@ -3,7 +3,6 @@
 package richtext
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 
@@ -94,7 +93,6 @@ type paragraph struct {
 type layout struct {
 	paragraphs []paragraph
 	gap        string // before the next paragraph
-	openLists  int
 }
 
 func (l *layout) blocks(blocks []markdown.Block, section, gap string) {
@@ -105,16 +103,12 @@ func (l *layout) blocks(blocks []markdown.Block, section, gap string) {
 		switch b.Kind {
 		case markdown.Code:
 			l.add(sectionCode, markdown.Span{Text: b.Text})
-		case markdown.Rule:
-			l.add(section, markdown.Span{Text: "———"})
 		case markdown.Quote:
 			l.blocks(b.Children, sectionQuote, "\n\n")
 		case markdown.List:
-			l.openLists++
 			l.blocks(b.Children, section, "\n")
-			l.openLists--
-		case markdown.Item: // Slack's own lists would count anew
-			l.add(section, markdown.Span{Text: strings.Repeat("    ", l.openLists-1) + cmp.Or(b.Number, "•") + " "})
+		case markdown.Item:
+			l.add(section, markdown.Span{Text: b.Marker()})
 			l.blocks(b.Children, section, "\n")
 		default:
 			for _, span := range b.Spans {

@@ -28,8 +28,8 @@ type bot struct {
 	downloader         *chat.Client // follows redirects
 	ackWithin          time.Duration
 
-	directs sync.Map // Slack's id of each operator's direct chat, by the user's
-	latest  sync.Map // the timestamp of the last message that was heard outside a thread, by chat
+	directs chat.Cache[string, string] // Slack's id of each operator's direct chat, by the user's
+	latest  sync.Map                   // the timestamp of the last message that was heard outside a thread, by chat
 }
 
 func newBot(cfg chat.Config) *bot {
@@ -153,17 +153,9 @@ func (b *bot) conversation(ctx context.Context, chatID string) (string, error) {
 	if parseID(chatID, "CG") != "" {
 		return chatID, nil
 	}
-	if id, known := b.directs.Load(chatID); known {
-		return id.(string), nil
-	}
-	var opened struct {
-		Channel struct {
-			ID string `json:"id"`
-		} `json:"channel"`
-	}
-	if err := b.call(ctx, "conversations.open", params{"users": chatID}, &opened); err != nil {
-		return "", err
-	}
-	b.directs.Store(chatID, opened.Channel.ID)
-	return opened.Channel.ID, nil
+	return b.directs.Get(chatID, func() (string, error) {
+		var opened struct{ Channel struct{ ID string } }
+		err := b.call(ctx, "conversations.open", params{"users": chatID}, &opened)
+		return opened.Channel.ID, err
+	})
 }

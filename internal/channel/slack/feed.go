@@ -17,16 +17,13 @@ type feed struct {
 	source string
 	cursor string // the timestamp up to which the chat has been read
 
-	names map[string]string // by user
-	roots map[string]root   // by thread
+	names chat.Cache[string, string] // by user
+	roots chat.Cache[string, root]   // by thread
 }
 
 // openFeed reads a chat's cursor. A chat that is new to rouse is heard from now on.
 func (l *listener) openFeed(ctx context.Context, c chat.Chat, now string) (f *feed, err error) {
-	f = &feed{
-		listener: l, chat: c, source: fmt.Sprintf("%s:%s/%s", Kind, l.me.User, c.ID),
-		names: map[string]string{}, roots: map[string]root{},
-	}
+	f = &feed{listener: l, chat: c, source: fmt.Sprintf("%s:%s/%s", Kind, l.me.User, c.ID)}
 	if f.cursor, err = l.session.Cursor(ctx, f.source); err == nil && f.cursor == "" {
 		err = f.store(ctx, chat.Incoming{}, now)
 	}
@@ -44,7 +41,7 @@ func (f *feed) store(ctx context.Context, in chat.Incoming, upTo string) error {
 func (f *feed) receive(ctx context.Context, m message, upTo string) error {
 	in := f.incoming(f.chat.ID, m)
 	if thread := in.Place.Thread; thread != "" {
-		r, err := cached(f.roots, thread, func() (root, error) { return f.fetchRoot(ctx, m) })
+		r, err := f.roots.Get(thread, func() (root, error) { return f.fetchRoot(ctx, m) })
 		if err != nil {
 			return err
 		}
@@ -52,7 +49,7 @@ func (f *feed) receive(ctx context.Context, m message, upTo string) error {
 	}
 	if in.Mentions || in.ReplyTo != "" || f.chat.Listen == chat.Always {
 		if !in.Sender.Bot {
-			name, _ := cached(f.names, m.User, func() (string, error) { return f.fetchName(ctx, m.User) }) // the id will do
+			name, _ := f.names.Get(m.User, func() (string, error) { return f.fetchName(ctx, m.User) }) // the id will do
 			in.Sender.Name = cmp.Or(name, in.Sender.Name)
 		}
 		if in.Place.Thread == "" {
@@ -60,17 +57,6 @@ func (f *feed) receive(ctx context.Context, m message, upTo string) error {
 		}
 	}
 	return f.store(ctx, in, upTo)
-}
-
-func cached[V any](known map[string]V, key string, fetch func() (V, error)) (V, error) {
-	if v, ok := known[key]; ok {
-		return v, nil
-	}
-	v, err := fetch()
-	if err == nil {
-		chat.Remember(known, key, v)
-	}
-	return v, err
 }
 
 func (f *feed) fetchName(ctx context.Context, id string) (string, error) {

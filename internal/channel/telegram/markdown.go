@@ -1,7 +1,6 @@
 package telegram
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,8 +35,7 @@ func format(answer string) []part {
 // A renderer writes blocks into a document.
 type renderer struct {
 	document
-	openLists int
-	inQuote   bool
+	inQuote bool
 }
 
 // blocks writes blocks with a gap between them.
@@ -51,18 +49,14 @@ func (r *renderer) blocks(blocks []markdown.Block, gap string) {
 			from := len(r.units)
 			r.add(b.Text)
 			r.formatFrom(from, entity{Type: "pre", Language: b.Language})
-		case markdown.Rule:
-			r.add("———")
 		case markdown.Quote:
 			r.quote(b)
 		case markdown.List:
-			r.openLists++
 			r.blocks(b.Children, "\n")
-			r.openLists--
 		case markdown.Item:
-			r.add(strings.Repeat("    ", r.openLists-1) + cmp.Or(b.Number, "•") + " ")
+			r.add(b.Marker())
 			r.blocks(b.Children, "\n")
-		default: // a table too, which Telegram cannot show
+		default: // a table or a rule too, which Telegram cannot show
 			r.spans(b.Spans, b.Kind == markdown.Heading)
 		}
 	}
