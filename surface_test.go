@@ -90,12 +90,12 @@ var layers = [][]string{
 	{"text/advice", "text/refusal", "text/secret", "text/words", "text/when", "text/display"},
 	{"rules/rrule", "rules/calendar", "rules/trigger"},
 	{"event", "rules/answer", "rules/transcript", "rules/reach", "rules/inbox", "rules/relay", "rules/approval", "rules/schedule", "rules/prompt", "rules/tools"},
-	{"rules/state", "rules/fire", "rules/claim", "rules/settle", "report/plan", "report/timeline"},
+	{"rules/state", "rules/fire", "rules/claim", "rules/settle", "report/plan"},
 	{"host/zone", "host/home", "host/settings", "host/mcpserver", "host/fault", "host/bridge/inside", "host/bridge", "host/process", "host/turndir", "host/statedir", "host/socket", "host/proxy", "host/signin", "host/sandbox", "host/worktree", "host/workspace"},
 	{"config/file", "config/ical", "config/jobfile", "channel", "channel/markdown", "channel/richtext", "channel/chat", "channel/webhook", "channel/mail", "channel/discord", "channel/slack", "channel/telegram"},
 	{"runner", "runner/warm", "runner/command", "runner/pi", "runner/acp", "runner/openai", "runner/suite", "runner/mcp"},
 	{"store/db", "store/migrations", "store/table", "store/sqlite", "store/postgres", "store/history", "store/backup", "store"},
-	{"report/brief", "engine/alarm", "engine/turn", "engine/worker", "engine/outbox", "engine", module},
+	{"report/brief", "report/timeline", "engine/alarm", "engine/turn", "engine/worker", "engine/outbox", "engine", module},
 	{"config", "report/why", "api", "api/client", "api/server", "daemon/metrics", "daemon/web", "daemon"},
 	{"cli/console", "cli/demo", "cli/importer", "cli/setup", "cli/service", "cli/doctor", "cli", "cmd/rouse"},
 	{"examples/hello", "examples/concierge"},
@@ -184,7 +184,7 @@ func forbidImports(t *testing.T, from, to string) {
 }
 
 func TestTheRulesImportNoStoreDriverOrOperatingSystem(t *testing.T) {
-	forbidImports(t, `^(rules/.*|event|event/.*|report/(plan|timeline))$`, storeOrDriver+"|"+operatingSystem)
+	forbidImports(t, `^(rules/.*|event|event/.*|report/plan)$`, storeOrDriver+"|"+operatingSystem)
 }
 
 func TestTheClientsOfTheAPILinkNoStoreOrDriver(t *testing.T) {
