@@ -8,6 +8,7 @@ import (
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/event"
+	"github.com/rouse/rouse/internal/rules/calendar"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -79,6 +80,8 @@ func changedSettings(a, b config.Config) []api.Change {
 	differs := map[string]bool{
 		"timeZone": a.Zone.String() != b.Zone.String(), "alerts": a.Alerts != b.Alerts, "concurrency": a.Concurrency != b.Concurrency,
 		"retention": a.Retention != b.Retention, "listen": a.Listen != b.Listen, "channels.listen": a.ChannelsListen != b.ChannelsListen,
+		"backups": a.Backups != b.Backups, "heartbeat": !reflect.DeepEqual(a.Heartbeat, b.Heartbeat),
+		"calendars": !maps.EqualFunc(a.Calendars, b.Calendars, (*calendar.Calendar).Equal),
 	}
 	before := map[string]any{}
 	for _, c := range a.Channels {
