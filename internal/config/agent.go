@@ -89,7 +89,7 @@ func agentSections(catalog Catalog) (agent, defaults file.Section[*agentReader])
 	}, {
 		Name: "node", Shape: file.Text(),
 		About: "The only daemon to run this agent, of those that share a database. Default: any.",
-		Read:  (*agentReader).pin,
+		Read:  (*agentReader).readNode,
 	}})
 	agent = file.Section[*agentReader]{Keys: append([]agentKey{id, renamedFrom}, keys...), Finish: (*agentReader).checkWorkspace}
 	defaults.Keys = append(file.Misplaced("each agent needs its own, so it cannot be a default; move it to the agent", id, renamedFrom), keys...)
@@ -116,7 +116,7 @@ func (r *topReader) readAgents(section file.Section[*agentReader]) {
 		}
 	}
 	for _, a := range renamed {
-		formers.claim(a.RenamedFrom, a.renamedFrom)
+		formers.add(a.RenamedFrom, a.renamedFrom)
 	}
 }
 

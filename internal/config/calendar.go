@@ -48,7 +48,7 @@ func (r *topReader) readCalendars(list file.Value) {
 	for _, v := range list.Entries() {
 		c, name := &calendarReader{top: r}, v.Key()
 		calendarSection.Read(c, v)
-		// A date that the config lists says little of how far the files reach.
+		// The files decide how far it is known, since the config may list a date long after they end.
 		if c.KnownUntil = c.lastInFiles; c.KnownUntil.IsZero() {
 			c.KnownUntil = c.lastListed
 		}

@@ -34,7 +34,8 @@ func channelsSection(catalog Catalog) file.Section[*topReader] {
 }
 
 func (r *topReader) readChannel(d channel.Descriptor, v file.Value) {
-	c := d.Read(v, channel.Env{Listen: r.ChannelsListen, Agent: r.channelAgent, Override: r.overrideChannel})
+	noteJob := func(agent string, at wake.Address, o channel.Overrides) { r.noteJob(agent, string(at), o) }
+	c := d.Read(v, channel.Env{Listen: r.ChannelsListen, Agent: r.channelAgent, Override: noteJob})
 	r.addChannel(d.Kind, c, d, v)
 	for _, account := range c.Accounts {
 		r.addChannel(account.Kind, account.Configured, d, v)

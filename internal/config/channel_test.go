@@ -13,6 +13,7 @@ import (
 	"github.com/rouse/rouse/internal/channel/webhook"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/testkit/botapi"
+	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/mailserver"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
@@ -63,8 +64,8 @@ channels:
   telegram: {agent: a, tokenEnv: TOKEN, operators: [12345678901], bots: 9, chats: ["-1005", {id: -6, agent: a, listen: Mention}], apiUrl: "http://localhost:8081"}
 `)
 	token := secret.New("12:ab")
-	same(t, "listen", c.ChannelsListen, ":7686")
-	same(t, "webhooks", settings[webhook.Config](c), webhook.Config{
+	expect.Equal(t, "listen", c.ChannelsListen, ":7686")
+	expect.Equal(t, "webhooks", settings[webhook.Config](c), webhook.Config{
 		Hooks: []webhook.Hook{{
 			ID: "ci", Agent: "a", Scheme: webhook.GitHub, Secret: token, Trust: wake.Participant,
 			ReplyURL: secret.New("https://example.com/hook"), Format: webhook.JSON,
@@ -72,17 +73,17 @@ channels:
 			ID: "team", Scheme: webhook.None, Trust: wake.Public, ReplyURL: secret.New("https://example.com/T0/x"), Format: webhook.Slack,
 		}},
 	})
-	same(t, "mail", settings[mail.Config](c), mail.Config{
+	expect.Equal(t, "mail", settings[mail.Config](c), mail.Config{
 		Address: "agent@example.com", Agent: "a", IMAP: "localhost:1143", SMTP: "localhost:465", TLS: "starttls", CAFile: ca,
 		Username: "agent", Password: token, Mailbox: "Agent", AuthServer: "mx",
 		Operators: []string{"me@example.com"}, Participants: []string{"you@example.com"},
 	})
-	same(t, "telegram", settings[chat.Config](c), chat.Config{
+	expect.Equal(t, "telegram", settings[chat.Config](c), chat.Config{
 		Kind: "telegram", Agent: "a", Tokens: []secret.Text{token}, Operators: []string{"12345678901"}, Bots: []string{"9"},
 		Chats: []chat.Chat{{ID: "-1005"}, {ID: "-6", Agent: "a", Listen: chat.Mention}}, APIURL: "http://localhost:8081",
 	})
 	schedules := c.Agents[0].Schedules
-	same(t, "addresses", fmt.Sprintln(c.Alerts, schedules[0].Channel, schedules[1].Channel), "webhook:team mail:me@example.com telegram:-1005/7\n")
+	expect.Equal(t, "addresses", fmt.Sprintln(c.Alerts, schedules[0].Channel, schedules[1].Channel), "webhook:team mail:me@example.com telegram:-1005/7\n")
 }
 
 func TestAlertsGoToTheFirstOperatorByDefault(t *testing.T) {
@@ -96,7 +97,7 @@ func TestAlertsGoToTheFirstOperatorByDefault(t *testing.T) {
 		mailed + "  telegram: {agent: a, tokenEnv: TOKEN, operators: [7]}\n": "telegram:7",
 		mailed + "alerts: cli\n": wake.CLI,
 	} {
-		same(t, text, load(t, text).Alerts, want)
+		expect.Equal(t, text, load(t, text).Alerts, want)
 	}
 }
 
@@ -113,9 +114,9 @@ channels:
 	for _, configured := range c.Channels {
 		served = append(served, configured.Addresses...)
 	}
-	same(t, "addresses", served, []wake.Address{"telegram.work:7", "telegram.family:7", "telegram.family:8", "telegram.family:-5"})
-	same(t, "alerts", c.Alerts, "telegram.work:7")
-	same(t, "the General topic", c.Agents[0].Schedules[0].Channel, "telegram.family:-5")
+	expect.Equal(t, "addresses", served, []wake.Address{"telegram.work:7", "telegram.family:7", "telegram.family:8", "telegram.family:-5"})
+	expect.Equal(t, "alerts", c.Alerts, "telegram.work:7")
+	expect.Equal(t, "the General topic", c.Agents[0].Schedules[0].Channel, "telegram.family:-5")
 }
 
 func TestTheTestServersConfigReachesThem(t *testing.T) {
@@ -235,7 +236,7 @@ func TestEachChannelSaysWhatItsGuestsShare(t *testing.T) {
 			got[place.Address] += fmt.Sprintf("%s %s %s", place.Agent, place.Trust, place.Share)
 		}
 	}
-	same(t, "places", got, map[wake.Address]string{
+	expect.Equal(t, "places", got, map[wake.Address]string{
 		"mail:sam@example.com": "a participant write", "webhook:ci": "a public read",
 		"telegram:-1": "a participant ", "telegram:-2": "a participant read", "telegram:-3": "a participant ",
 	})

@@ -54,12 +54,15 @@ type Source struct {
 }
 
 // Secrets returns every secret that [Load] read, for [secret.Scrub]: the values
-// of the variables that the file names, mere settings aside, the URLs that may carry a
+// of the variables that the file names, unless they are plain settings, the URLs that may carry a
 // token, and the passwords within those. The longest come first, since one may hold another.
 func (c *Config) Secrets() []secret.Text { return slices.Clone(c.env.Secrets) }
 
 // Variables returns the names of the daemon's variables that the file needs, sorted.
 func (c *Config) Variables() []string { return slices.Clone(c.env.Variables) }
+
+// OnPostgres reports whether the store is in PostgreSQL, and not in SQLite.
+func (c *Config) OnPostgres() bool { return c.Database.Reveal() != "" }
 
 // RunsHere reports whether this node may take an agent's turns.
 func (c *Config) RunsHere(agent Agent) bool { return agent.Node == "" || agent.Node == c.Node }
@@ -74,15 +77,15 @@ type Channel struct {
 }
 
 // An Agent is an entry of the key "agents". Its Runner and Shell are nil, for
-// the daemon to make from Launch. Its grants are never nil, and a limit that
+// the daemon to make from Launch. Its grants are shared and never nil, and a limit that
 // the file leaves out is zero. Its Node is in lower case.
 type Agent struct {
 	wake.Agent
 	Launch Launch
 }
 
-// Launch is how an agent is started. Where [reflect.DeepEqual] finds two equal,
-// and the config's file and state folder and the agent's zone are the same, so is the runner.
+// Launch is how an agent is started. A reload compares two with [reflect.DeepEqual]
+// to tell whether a runner can stay, so it must hold no function.
 type Launch struct {
 	Runner       string   // the name of a runner in the catalog
 	Command      []string // the file's, or else the runner's default

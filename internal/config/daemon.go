@@ -46,8 +46,8 @@ var (
 	dsnEscape   = regexp.MustCompile(`(?s)\\(.)`)
 )
 
-// stateDir reads the state folder, or returns the default one.
-func stateDir(v file.Value) string {
+// readStateDir reads the state folder, or returns the default one.
+func readStateDir(v file.Value) string {
 	if dir := v.Path(); dir != "" {
 		return dir
 	}
@@ -62,8 +62,8 @@ func stateDir(v file.Value) string {
 	return filepath.Join(home, ".local", "state", "rouse")
 }
 
-// database reads a PostgreSQL URL or connection string from the variable that v names.
-func database(v file.Value) secret.Text {
+// readDatabase reads a PostgreSQL URL or connection string from the variable that v names.
+func readDatabase(v file.Value) secret.Text {
 	if v.Blank() {
 		return secret.Text{}
 	}
@@ -88,8 +88,8 @@ func database(v file.Value) secret.Text {
 	return secret.New(text)
 }
 
-// node returns this daemon's name, or "" after a fault.
-func node(v file.Value) string {
+// readOwnNode returns this daemon's name, or "" after a fault.
+func readOwnNode(v file.Value) string {
 	name := file.Parse(v, "", parseNode)
 	if text := strings.TrimSpace(os.Getenv("ROUSE_NODE")); text != "" {
 		name, err := parseNode(text)
@@ -114,10 +114,10 @@ func parseNode(text string) (string, error) {
 	return strings.ToLower(name), err
 }
 
-// pin reads the node of an agent, and refuses one on which it could never run.
-func (a *agentReader) pin(v file.Value) {
+// readNode reads the node of an agent, and refuses one on which it could never run.
+func (a *agentReader) readNode(v file.Value) {
 	a.Node = file.Parse(v, "", parseNode)
-	if here, there := a.top.Node, a.Node; a.ID != "" && here != "" && there != "" && there != here && a.top.Database.Reveal() == "" {
+	if here, there := a.top.Node, a.Node; a.ID != "" && here != "" && there != "" && there != here && !a.top.OnPostgres() {
 		v.Fault("this daemon is %q, and without databaseEnv there is no other to run the agent; remove the key, or share a database", here)
 	}
 }

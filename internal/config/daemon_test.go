@@ -4,21 +4,22 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/rouse/rouse/internal/testkit/expect"
+	"github.com/rouse/rouse/internal/testkit/must"
 )
 
 func TestANodeIsNamedByTheVariableThenTheFileThenTheHost(t *testing.T) {
 	home(t)
 	t.Setenv("DB", "postgres://db/rouse")
 	host, err := os.Hostname()
-	if err != nil {
-		t.Fatal(err)
-	}
-	same(t, "default", load(t, anAgent).Node, strings.ToLower(host))
+	must.Do(t, err)
+	expect.Equal(t, "default", load(t, anAgent).Node, strings.ToLower(host))
 	const text = anAgent + "    node: Attic\nnode: Cellar\ndatabaseEnv: DB\n"
 	c := load(t, text)
-	same(t, "daemon and agent", []string{c.Node, c.Agents[0].Node}, []string{"cellar", "attic"})
+	expect.Equal(t, "daemon and agent", []string{c.Node, c.Agents[0].Node}, []string{"cellar", "attic"})
 	t.Setenv("ROUSE_NODE", " Shed ")
-	same(t, "overridden", load(t, text).Node, "shed")
+	expect.Equal(t, "overridden", load(t, text).Node, "shed")
 	t.Setenv("ROUSE_NODE", "a/b")
 	if got := faults(t, text); len(got) != 1 || !strings.Contains(got[0], "$ROUSE_NODE") {
 		t.Errorf("got %q", got)
@@ -28,7 +29,7 @@ func TestANodeIsNamedByTheVariableThenTheFileThenTheHost(t *testing.T) {
 func TestListenTakesAHostAndAPort(t *testing.T) {
 	home(t)
 	for typed, want := range map[string]string{"": "", "localhost:80": "localhost:80", ":0": ":0", "'[::1]: 080'": "[::1]:80"} {
-		same(t, typed, load(t, anAgent+"listen: "+typed).Listen, want)
+		expect.Equal(t, typed, load(t, anAgent+"listen: "+typed).Listen, want)
 	}
 }
 

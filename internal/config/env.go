@@ -12,8 +12,8 @@ import (
 
 var reservedVariables = []string{"ROUSE_AGENT", "ROUSE_BRIDGE", "ROUSE_CONVERSATION", "ROUSE_TURN_DIR"}
 
-// environment joins env and envFrom. An agent's own entry in either one wins over a default in either.
-func (a *agentReader) environment(env, envFrom file.Value) {
+// readEnvironment joins env and envFrom. An agent's own entry in either one wins over a default in either.
+func (a *agentReader) readEnvironment(env, envFrom file.Value) {
 	type setting struct {
 		file.Value
 		fromDaemon bool
@@ -41,7 +41,7 @@ func (a *agentReader) environment(env, envFrom file.Value) {
 		switch s := settings[name]; {
 		case s.Cancelled():
 		case s.fromDaemon:
-			a.Launch.Env[name] = passedOn(name, s.Value)
+			a.Launch.Env[name] = readEnvFrom(name, s.Value)
 			a.Launch.FromDaemon = append(a.Launch.FromDaemon, name)
 		default:
 			a.Launch.Env[name] = secret.New(s.Text())
@@ -65,8 +65,8 @@ func variables(key file.Value) iter.Seq[file.Value] {
 	}
 }
 
-// passedOn reads an entry of envFrom, which may hold a secret or a mere setting.
-func passedOn(name string, v file.Value) secret.Text {
+// readEnvFrom reads an entry of envFrom, which may hold a secret or a mere setting.
+func readEnvFrom(name string, v file.Value) secret.Text {
 	text := v.Variable(file.StandInWord)
 	if secret.InVariable(text.Reveal(), name, v.Word()) {
 		v.KeepSecret(text.Reveal())

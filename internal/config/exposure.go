@@ -20,7 +20,7 @@ func (c *Config) CheckHidden(path string) error {
 		return err
 	}
 	for _, agent := range c.Agents {
-		if agent.Launch.Sandbox && c.reach(agent).Exposes(abs) {
+		if agent.Launch.Sandbox && c.widestSandbox(agent).Exposes(abs) {
 			return refusal.Invalid.Errorf("the agent %s could read %s; use a folder outside its workdir, its mounts and the system's folders", agent.ID, abs)
 		}
 	}
@@ -34,30 +34,30 @@ func (c *Config) writeCheck() func(path string) error {
 	var all sandbox.Box
 	for _, agent := range agents {
 		all.Mounts = append(all.Mounts, agent.Launch.Mounts...)
-		all.Own = append(all.Own, c.reach(agent).Own...)
+		all.Own = append(all.Own, c.widestSandbox(agent).Own...)
 	}
 	controlled := all.Controlled()
 	return func(path string) error {
 		if controlled(path) {
-			writer := max(slices.IndexFunc(agents, func(a Agent) bool { return c.reach(a).Controls(path) }), 0)
+			writer := max(slices.IndexFunc(agents, func(a Agent) bool { return c.widestSandbox(a).Controls(path) }), 0)
 			return fmt.Errorf("the agent %s could write %s, and so change what agents are told; "+
 				"keep it outside all workdirs, writable mounts and stateDir", agents[writer].ID, path)
 		}
-		if len(agents) > 0 && hasOtherName(path) {
+		if len(agents) > 0 && hasHardLinks(path) {
 			return fmt.Errorf("%s has a second hard link, through which an agent might write it; use a copy", path)
 		}
 		return nil
 	}
 }
 
-// hasOtherName reports whether a file of this user's has several hard links.
-func hasOtherName(path string) bool {
+// hasHardLinks reports whether a file of this user's has several hard links.
+func hasHardLinks(path string) bool {
 	var info syscall.Stat_t
 	return syscall.Stat(path, &info) == nil && info.Mode&syscall.S_IFMT == syscall.S_IFREG && info.Nlink > 1 && int(info.Uid) == os.Getuid()
 }
 
-// reach returns all that any sandbox of an agent's may show.
-func (c *Config) reach(agent Agent) sandbox.Box {
+// widestSandbox returns all that any sandbox of an agent's may show.
+func (c *Config) widestSandbox(agent Agent) sandbox.Box {
 	box := sandbox.Box{
 		Secrets: []sandbox.Secret{{Path: c.StateDir}},
 		Own:     []sandbox.Mount{{Path: statedir.Agents(c.StateDir), Write: true}, {Path: statedir.Bin(c.StateDir)}},

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/testkit/expect"
+	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/text/refusal"
 )
 
@@ -163,7 +165,7 @@ func TestAWrongScheduleIsExplained(t *testing.T) {
 		"body as a list": {next + "{expression: '@daily', body: [x]}", 7, "quote text"},
 		"huge body":      {next + "expression: '@daily'\n        body: " + strings.Repeat("x", 1<<20+1), 8, "1 MiB"},
 		"expression":     {next + "body: x\n        expression: 61 * * * *", 8, "61"},
-		"instant":        {next + "body: x\n        runAt: 01/02/2027 09:00", 8, "runAt: "},
+		"instant":        {next + "body: x\n        runAt: 01/02/2027 09:00", 8, "is ambiguous"},
 		"both triggers":  {key + "runAt: 2027-01-05 09:00", 7, "conflicts"},
 		"wrong kind":     {key + "kind: once", 7, "kind: cron"},
 		"synonym":        {key + "name: x", 7, `did you mean "id"?`},
@@ -187,14 +189,14 @@ func TestAllFaultsAreListedInLineOrder(t *testing.T) {
 		line, _, _ := strings.Cut(f, ":")
 		lines = append(lines, line)
 	}
-	same(t, "lines", lines, []string{"1", "8", "9", "10"})
+	expect.Equal(t, "lines", lines, []string{"1", "8", "9", "10"})
 }
 
 func TestALongListOfFaultsIsCut(t *testing.T) {
 	home(t)
 	for n, last := range map[int]string{60: " and 10 more", 5000: " and at least 950 more"} {
 		got := faults(t, strings.ReplaceAll(manySchedules(n), "timeZone: Asia/Tokyo", "jitter: x"))
-		same(t, "the end", got[50:], []string{last})
+		expect.Equal(t, "the end", got[50:], []string{last})
 	}
 }
 
@@ -217,9 +219,7 @@ func TestASecretInTheWrongPlaceIsNotRepeated(t *testing.T) {
 func TestAMountThatLinksToTheConfigIsRefused(t *testing.T) {
 	link := filepath.Join(home(t), "link")
 	path := write(t, anAgent+"    mounts: [~/link]\n")
-	if err := os.Symlink(filepath.Dir(path), link); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, os.Symlink(filepath.Dir(path), link))
 	if _, err := config.Load(path, catalog); !strings.Contains(fmt.Sprint(err), ":4: mounts: "+link+" would show the config") {
 		t.Errorf("got %v", err)
 	}
@@ -245,9 +245,7 @@ func TestAFileThatMultipliesItselfIsRefused(t *testing.T) {
 
 func TestAFilePastTheLimitIsRefused(t *testing.T) {
 	huge := write(t, anAgent)
-	if err := os.Truncate(huge, 1<<36); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, os.Truncate(huge, 1<<36))
 	for _, path := range []string{huge, "/dev/zero"} {
 		if _, err := config.Load(path, catalog); refusal.KindOf(err) != refusal.TooLarge {
 			t.Errorf("%s: got %v", path, err)
@@ -266,7 +264,7 @@ func FuzzAnyFileLoadsOrHasFaultsWithLines(f *testing.F) {
 		dir, dirErr := config.StateDir(path)
 		c, err := config.Load(path, catalog)
 		if err == nil {
-			same(t, "StateDir", fmt.Sprintln(dir, dirErr), fmt.Sprintln(c.StateDir, nil))
+			expect.Equal(t, "StateDir", fmt.Sprintln(dir, dirErr), fmt.Sprintln(c.StateDir, nil))
 		} else if !located.MatchString(err.Error()) {
 			t.Errorf("no line in %q", err)
 		}

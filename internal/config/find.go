@@ -25,10 +25,10 @@ var ErrNotFound = errors.New("no config file")
 // over if a sandboxed agent could have written it, since a config runs commands.
 func Find(flag string, catalog Catalog) (string, error) {
 	if flag != "" {
-		return named(flag, "-c")
+		return findNamed(flag, "-c")
 	}
 	if path := os.Getenv("ROUSE_CONFIG"); path != "" {
-		return named(path, "$ROUSE_CONFIG")
+		return findNamed(path, "$ROUSE_CONFIG")
 	}
 	here, err := filepath.Abs(fileName)
 	if err != nil {
@@ -76,11 +76,11 @@ func mayBePlanted(path, usual string, catalog Catalog) (bool, error) {
 		return false, fmt.Errorf("an agent may have written %s, and the faults of your usual config leave that open; "+
 			"mend them, or name the file with -c or $ROUSE_CONFIG\n%w", path, err)
 	}
-	return slices.ContainsFunc(cfg.Agents, func(a Agent) bool { return a.Launch.Sandbox && cfg.reach(a).Controls(path) }), nil
+	return slices.ContainsFunc(cfg.Agents, func(a Agent) bool { return a.Launch.Sandbox && cfg.widestSandbox(a).Controls(path) }), nil
 }
 
-// named never falls back on another file, which would be another daemon's.
-func named(path, by string) (string, error) {
+// findNamed never falls back on another file, which would be another daemon's.
+func findNamed(path, by string) (string, error) {
 	path, err := Absolute(path)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", by, err)

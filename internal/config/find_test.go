@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/testkit/must"
 )
 
@@ -17,14 +18,12 @@ func TestFindTriesEachPlaceInOrder(t *testing.T) {
 	here := t.TempDir()
 	t.Chdir(here)
 	base, err := os.UserConfigDir()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, err)
 	user, local := filepath.Join(base, "rouse", "rouse.yaml"), filepath.Join(here, "rouse.yaml")
 	finds := func(flag, want string) {
 		t.Helper()
 		path, err := config.Find(flag, catalog)
-		same(t, "found", fmt.Sprintln(path, err), fmt.Sprintln(want, nil))
+		expect.Equal(t, "found", fmt.Sprintln(path, err), fmt.Sprintln(want, nil))
 	}
 	fails := func(flag, says string) error {
 		t.Helper()
@@ -35,12 +34,10 @@ func TestFindTriesEachPlaceInOrder(t *testing.T) {
 		return err
 	}
 
-	same(t, "ErrNotFound", errors.Is(fails("", local+" or "+user), config.ErrNotFound), true)
+	expect.Equal(t, "ErrNotFound", errors.Is(fails("", local+" or "+user), config.ErrNotFound), true)
 	rewrite(t, "rouse.yml", "")
-	same(t, "ErrNotFound", errors.Is(fails("", "rename"), config.ErrNotFound), true)
-	if err := os.MkdirAll(filepath.Dir(user), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	expect.Equal(t, "ErrNotFound", errors.Is(fails("", "rename"), config.ErrNotFound), true)
+	must.Do(t, os.MkdirAll(filepath.Dir(user), 0o700))
 	rewrite(t, user, anAgent)
 	finds("", user)
 	rewrite(t, local, "")
@@ -50,7 +47,7 @@ func TestFindTriesEachPlaceInOrder(t *testing.T) {
 	finds("rouse.yml", filepath.Join(here, "rouse.yml"))
 
 	t.Setenv("ROUSE_CONFIG", "gone.yaml")
-	same(t, "ErrNotFound", errors.Is(fails("", "$ROUSE_CONFIG names"), config.ErrNotFound), false)
+	expect.Equal(t, "ErrNotFound", errors.Is(fails("", "$ROUSE_CONFIG names"), config.ErrNotFound), false)
 }
 
 // reachable returns a folder in which the usual config has agents, and that config's path.
@@ -78,8 +75,8 @@ func TestAConfigThatASandboxedAgentCouldHaveWrittenIsPassedOverUnlessItIsNamed(t
 		t.Chdir(filepath.Join(dir, folder))
 		here := filepath.Join(dir, folder, "rouse.yaml")
 		rewrite(t, here, anAgent)
-		same(t, folder, must.Get(config.Find("", catalog)) == usual, passedOver)
-		same(t, folder+" by name", must.Get(config.Find("rouse.yaml", catalog)), here)
+		expect.Equal(t, folder, must.Get(config.Find("", catalog)) == usual, passedOver)
+		expect.Equal(t, folder+" by name", must.Get(config.Find("rouse.yaml", catalog)), here)
 	}
 
 	rewrite(t, usual, "agents: [")
@@ -97,7 +94,7 @@ func TestABackupIsRefusedWhereASandboxedAgentCouldReadIt(t *testing.T) {
 		"work": true, "work/not/made": true, "linked": true, "work/planted": true, "docs": true, "state/agents/a/home": true,
 		"state/bin": true, "/usr/local/share": true, "mine": false, "state": false, "state/backups": false, "bare": false,
 	} {
-		same(t, folder, cfg.CheckHidden(folder+"/copy.db") != nil, refused)
+		expect.Equal(t, folder, cfg.CheckHidden(folder+"/copy.db") != nil, refused)
 	}
 }
 
@@ -125,7 +122,7 @@ func TestStateDirIsFoundWhateverElseIsWrong(t *testing.T) {
 			want = filepath.Join(filepath.Dir(path), c.want)
 		}
 		dir, err := config.StateDir(path)
-		same(t, name, fmt.Sprintln(dir, err), fmt.Sprintln(want, nil))
+		expect.Equal(t, name, fmt.Sprintln(dir, err), fmt.Sprintln(want, nil))
 	}
 }
 
@@ -142,7 +139,7 @@ func TestABrokenStateDirIsNotTakenForTheDefault(t *testing.T) {
 func TestTheDefaultStateDirFollowsXDG(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", "/var/state")
 	dir, err := config.StateDir(write(t, anAgent))
-	same(t, "StateDir", fmt.Sprintln(dir, err), "/var/state/rouse <nil>\n")
+	expect.Equal(t, "StateDir", fmt.Sprintln(dir, err), "/var/state/rouse <nil>\n")
 }
 
 func BenchmarkStateDirAfter100000Schedules(b *testing.B) {

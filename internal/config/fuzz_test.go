@@ -9,7 +9,7 @@ import (
 )
 
 func FuzzADatabasesPasswordIsFoundHoweverItIsWritten(f *testing.F) {
-	for _, seed := range []string{"", `a b'c\d`, "github.com/rouse/rouse/?#%é", "x password=y\n"} {
+	for _, seed := range []string{"", `a b'c\d`, "@/?#%é", "x password=y\n"} {
 		f.Add(seed)
 	}
 	home(f)

@@ -81,7 +81,7 @@ func (r *topReader) readJobFile(v file.Value, path string) ([]file.Value, error)
 }
 
 // readBody takes the prompt from body or from bodyFile.
-func (d *draft) readBody(bodyFile file.Value) {
+func (d *scheduleReader) readBody(bodyFile file.Value) {
 	switch path := bodyFile.Path(); {
 	case bodyFile.Blank() && d.body.Blank():
 		d.body.Missing("say what the agent should do, or name a bodyFile that does")

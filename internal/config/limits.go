@@ -23,9 +23,10 @@ type limitsReader struct {
 // defaultLimits are those of an agent that sets none.
 var defaultLimits = inbox.Limits(wake.Limits{}, wake.Limits{})
 
+// The insteadOf texts tell someone who wrote 0 how to get what they may have meant.
 const insteadOfDailyZero = "leave the key out for no limit, or use `rouse pause` to allow nothing"
 
-// Unlike the other defaults, these are the daemon's alone: in the library, guests have no limit unless one is given.
+// Only the daemon has these defaults. In the library, guests have no limit unless one is given.
 const (
 	defaultGuestTurnsPerDay = 200
 	defaultGuestTurnsPer10m = 20

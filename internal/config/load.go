@@ -65,7 +65,7 @@ func (r *topReader) load(path string, policy file.SecretPolicy) (*Config, error)
 // StateDir returns the state folder of the config file at path. It works
 // whatever else is wrong with the file, so that the daemon can still be reached.
 func StateDir(path string) (dir string, err error) {
-	err = file.ReadKey(path, stateDirKey, func(v file.Value) { dir = stateDir(v) })
+	err = file.ReadKey(path, stateDirKey, func(v file.Value) { dir = readStateDir(v) })
 	return dir, err
 }
 
@@ -84,10 +84,10 @@ const stateDirKey = "stateDir"
 type topReader struct {
 	Config
 	catalog    Catalog
-	skipsEmpty bool // job files
+	skipsEmpty bool // an included file of no bytes is passed over
 
 	alerts, defaults, agents file.Value // these name channels, so they are read last
-	backups                  file.Value
+	backups                  file.Value // checked against the agents, so it is read after them
 
 	follows map[string]file.Value        // by the id of each schedule that has the key
 	named   []namedPath                  // see [Config.Named]
@@ -106,15 +106,15 @@ func topSection(catalog Catalog) file.Section[*topReader] {
 		Keys: []file.Key[*topReader]{{
 			Name: stateDirKey, Shape: file.Path(),
 			About: "Holds the store, the socket and the agents' folders. Default: the user's state directory.",
-			Read:  func(r *topReader, v file.Value) { r.StateDir = stateDir(v) },
+			Read:  func(r *topReader, v file.Value) { r.StateDir = readStateDir(v) },
 		}, {
 			Name: "databaseEnv", Shape: file.Variable(), Synonyms: []string{"database"},
 			About: "The variable that holds a PostgreSQL URL. Default: SQLite in stateDir.",
-			Read:  func(r *topReader, v file.Value) { r.Database = database(v) },
+			Read:  func(r *topReader, v file.Value) { r.Database = readDatabase(v) },
 		}, {
 			Name: "node", Shape: file.Text(),
 			About: "This daemon's name among those that share a database. $ROUSE_NODE overrides it. Default: the host name.",
-			Read:  func(r *topReader, v file.Value) { r.Node = node(v) },
+			Read:  func(r *topReader, v file.Value) { r.Node = readOwnNode(v) },
 		}, {
 			Name: "timeZone", Shape: file.Text("Europe/Berlin"), Synonyms: []string{"tz", "zone"},
 			About: "The IANA zone of schedules, quiet hours and daily limits. Default: the host's.",

@@ -20,6 +20,8 @@ import (
 	"github.com/rouse/rouse/internal/channel/webhook"
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/host/sandbox"
+	"github.com/rouse/rouse/internal/testkit/expect"
+	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
 )
@@ -48,17 +50,13 @@ func write(t testing.TB, text string) string {
 
 func rewrite(t testing.TB, path, text string) {
 	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 func loadFile(t testing.TB, path string) *config.Config {
 	t.Helper()
 	c, err := config.Load(path, catalog)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, err)
 	return c
 }
 
@@ -78,28 +76,13 @@ func home(t testing.TB) string {
 	return dir
 }
 
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
-func revealed(env map[string]secret.Text) map[string]string {
-	plain := make(map[string]string)
-	for name, value := range env {
-		plain[name] = value.Reveal()
-	}
-	return plain
-}
-
 func TestTheSmallestFileGetsEveryDefault(t *testing.T) {
 	dir := home(t)
 	t.Setenv("TZ", "Asia/Tokyo")
 	c := load(t, anAgent)
-	same(t, "top level", fmt.Sprintln(c.StateDir, c.Zone, c.Concurrency, c.Alerts, c.Retention),
+	expect.Equal(t, "top level", fmt.Sprintln(c.StateDir, c.Zone, c.Concurrency, c.Alerts, c.Retention),
 		dir+"/.local/state/rouse Asia/Tokyo 4 cli 720h0m0s\n")
-	same(t, "agents", c.Agents, []config.Agent{{
+	expect.Equal(t, "agents", c.Agents, []config.Agent{{
 		Agent: wake.Agent{
 			ID:                "a",
 			Grants:            &wake.Grants{Wake: true, Approve: true},
@@ -154,19 +137,19 @@ agents:
   - {id: bare, runner: openai, baseUrl: "http://localhost:1/v1", model: m, apiKeyEnv: DAEMON_KEY, contextTokens: 8000}
 `)
 	dir, demo := filepath.Dir(c.File), c.Agents[0]
-	same(t, "top level", fmt.Sprintln(c.StateDir, c.Zone, c.Concurrency, c.Alerts, c.Retention, demo.QuietHours),
+	expect.Equal(t, "top level", fmt.Sprintln(c.StateDir, c.Zone, c.Concurrency, c.Alerts, c.Retention, demo.QuietHours),
 		dir+"/state Europe/Berlin 2 chat:ops 168h0m0s 22:00-07:00\n")
-	same(t, "launch", demo.Launch, config.Launch{
+	expect.Equal(t, "launch", demo.Launch, config.Launch{
 		Runner: "pi", Command: []string{dir + "/bin/pi", "./as-typed", ""}, Model: "large", Instructions: "Be brief.",
 		Workdir: dir + "/work", Env: map[string]secret.Text{"MODE": secret.New("quiet"), "KEY": secret.New("hunter2")},
 		FromDaemon: []string{"KEY"}, Sandbox: true, Mounts: []sandbox.Mount{{Path: homeDir + "/.gitconfig"}, {Path: homeDir + "/notes", Write: true}},
 	})
-	same(t, "limits", demo.Limits, wake.Limits{
+	expect.Equal(t, "limits", demo.Limits, wake.Limits{
 		TurnTimeout: time.Minute, Attempts: 2, RetryDelay: 3 * time.Second, PauseAfter: 4, MinDelay: 5 * time.Second,
 		GuestTurnsPerDay: 11, GuestTurnsPer10m: 12,
 		Schedules: 6, Workers: 7, WakeupsPerDay: 8, TurnsPerDay: 9, TokensPerDay: 10000, USDPerDay: 1.5,
 	})
-	same(t, "schedules", demo.Schedules, []wake.Schedule{{
+	expect.Equal(t, "schedules", demo.Schedules, []wake.Schedule{{
 		Agent: "demo", Name: "builds", Kind: wake.Cron, Expression: "30 7 * * mon-fri", TimeZone: "Asia/Tokyo",
 		Body: "List the builds.", Channel: "chat:team", Trust: wake.Public, Lifetime: wake.Durable,
 		Check: &wake.Check{Command: []string{dir + "/probe"}, OnChange: true, OKExitCodes: []int{0, 1}, Timeout: 5 * time.Second},
@@ -175,7 +158,7 @@ agents:
 		Agent: "demo", Name: "past", Kind: wake.Once, At: time.Date(2020, 1, 5, 8, 0, 0, 0, time.UTC), TimeZone: "Europe/Berlin",
 		Body: "Renew.", Channel: "cron:past", Trust: wake.Participant, ByAgent: true, Lifetime: wake.Durable,
 	}})
-	same(t, "endpoint", c.Agents[1].Launch.Endpoint,
+	expect.Equal(t, "endpoint", c.Agents[1].Launch.Endpoint,
 		config.Endpoint{BaseURL: "http://localhost:1/v1", APIKey: secret.New("hunter2"), ContextTokens: 8000, Shell: true})
 	if strings.Contains(fmt.Sprintf("%+v %#v", c, c), "hunter2") {
 		t.Error("printing the config shows a secret")
@@ -188,7 +171,7 @@ func TestALaunchDiffersOnlyOnceSomethingInItDoes(t *testing.T) {
 	path := write(t, anAgent+"    envFrom: {KEY: KEY}\n")
 	first := loadFile(t, path).Agents[0].Launch
 	rewrite(t, path, aSchedule+"    envFrom: {KEY: KEY}\n")
-	same(t, "after a schedule was added", loadFile(t, path).Agents[0].Launch, first)
+	expect.Equal(t, "after a schedule was added", loadFile(t, path).Agents[0].Launch, first)
 	t.Setenv("KEY", "two")
 	if reflect.DeepEqual(loadFile(t, path).Agents[0].Launch, first) {
 		t.Error("a changed secret went unnoticed")
@@ -198,7 +181,7 @@ func TestALaunchDiffersOnlyOnceSomethingInItDoes(t *testing.T) {
 func TestApproveMayBeAskInEachSetOfGrants(t *testing.T) {
 	home(t)
 	a := load(t, anAgent+"    grants: {approve: Ask, scheduledTurns: {approve: yes}, publicTurns: {approve: ask}}").Agents[0]
-	same(t, "grants", []wake.Grants{*a.Grants, *a.ScheduledGrants, *a.ParticipantGrants, *a.PublicGrants},
+	expect.Equal(t, "grants", []wake.Grants{*a.Grants, *a.ScheduledGrants, *a.ParticipantGrants, *a.PublicGrants},
 		[]wake.Grants{{Wake: true, Ask: true}, {Wake: true, Approve: true}, {Wake: true}, {Ask: true}})
 	for text, want := range map[string]string{
 		anAgent + "    grants: {approve: maybe}":                                                  "not true, false or ask",
@@ -212,12 +195,12 @@ func TestApproveMayBeAskInEachSetOfGrants(t *testing.T) {
 
 func TestNarrowerGrantsStartFromTheirOwnColumns(t *testing.T) {
 	home(t)
-	same(t, "pi approves with no sandbox", load(t, anAgent+"    sandbox: none").Agents[0].Grants.Approve, true)
+	expect.Equal(t, "pi approves with no sandbox", load(t, anAgent+"    sandbox: none").Agents[0].Grants.Approve, true)
 	a := load(t, strings.Replace(anAgent, "runner: pi", "runner: command\n    command: cat", 1)+`    sandbox: none
     grants: {schedule: durable, spawn: yes, scheduledTurns: {wake: off}, publicTurns: {schedule: ephemeral}}`).Agents[0]
-	same(t, "grants", *a.Grants, wake.Grants{Wake: true, Schedule: wake.Durable, Spawn: true})
-	same(t, "scheduled", *a.ScheduledGrants, wake.Grants{Spawn: true})
-	same(t, "public", *a.PublicGrants, wake.Grants{Schedule: wake.Ephemeral})
+	expect.Equal(t, "grants", *a.Grants, wake.Grants{Wake: true, Schedule: wake.Durable, Spawn: true})
+	expect.Equal(t, "scheduled", *a.ScheduledGrants, wake.Grants{Spawn: true})
+	expect.Equal(t, "public", *a.PublicGrants, wake.Grants{Schedule: wake.Ephemeral})
 }
 
 func TestDefaultsMergeKeyByKey(t *testing.T) {
@@ -249,15 +232,15 @@ agents:
     schedules: []
 `)
 	heir, script := c.Agents[0], c.Agents[1]
-	same(t, "env", revealed(heir.Launch.Env), map[string]string{"A": "own", "B": "from the daemon", "C": "default", "D": "own"})
-	same(t, "public grants", *heir.PublicGrants, wake.Grants{Wake: true, Spawn: true})
-	same(t, "spawn", heir.Grants.Spawn, true)
-	same(t, "limits under an empty key", heir.Limits, wake.Limits{Attempts: 2, USDPerDay: 5, GuestTurnsPerDay: 200, GuestTurnsPer10m: 20})
-	same(t, "schedule", heir.Schedules[0].ID(), "heir/daily")
-	same(t, "models", []string{heir.Launch.Model, script.Launch.Model}, []string{"large", ""})
-	same(t, "env after null", revealed(script.Launch.Env), map[string]string{"A": "default", "B": "default"})
-	same(t, "limits after null", script.Limits, wake.Limits{Attempts: 2, Workers: 1, GuestTurnsPerDay: 200, GuestTurnsPer10m: 20})
-	same(t, "schedules", len(script.Schedules), 0)
+	expect.Equal(t, "env", secret.RevealAll(heir.Launch.Env), map[string]string{"A": "own", "B": "from the daemon", "C": "default", "D": "own"})
+	expect.Equal(t, "public grants", *heir.PublicGrants, wake.Grants{Wake: true, Spawn: true})
+	expect.Equal(t, "spawn", heir.Grants.Spawn, true)
+	expect.Equal(t, "limits under an empty key", heir.Limits, wake.Limits{Attempts: 2, USDPerDay: 5, GuestTurnsPerDay: 200, GuestTurnsPer10m: 20})
+	expect.Equal(t, "schedule", heir.Schedules[0].ID(), "heir/daily")
+	expect.Equal(t, "models", []string{heir.Launch.Model, script.Launch.Model}, []string{"large", ""})
+	expect.Equal(t, "env after null", secret.RevealAll(script.Launch.Env), map[string]string{"A": "default", "B": "default"})
+	expect.Equal(t, "limits after null", script.Limits, wake.Limits{Attempts: 2, Workers: 1, GuestTurnsPerDay: 200, GuestTurnsPer10m: 20})
+	expect.Equal(t, "schedules", len(script.Schedules), 0)
 }
 
 func TestAScheduleIsNamedByItsIdThenItsLabelThenItsContent(t *testing.T) {
@@ -271,7 +254,7 @@ func TestAScheduleIsNamedByItsIdThenItsLabelThenItsContent(t *testing.T) {
 		text += fmt.Sprintf("      - {expression: '@daily', body: Job %d, %s}\n", i, keys)
 	}
 	schedules := load(t, text).Agents[0].Schedules
-	same(t, "names", []string{schedules[0].Name, schedules[1].Name}, []string{"morning-report", "builds"})
+	expect.Equal(t, "names", []string{schedules[0].Name, schedules[1].Name}, []string{"morning-report", "builds"})
 	hash := regexp.MustCompile(`^[0-9a-f]{10}$`)
 	for _, s := range schedules[2:] {
 		if !hash.MatchString(s.Name) {
@@ -291,14 +274,14 @@ agents:
     env: {DAY: 2027-01-05, ON: yes, EMPTY: , ZIP: 01234, TOWN: São Paulo 東京}
     schedules: [{id: 2027-01-05, runAt: 2027-01-05T09:00:00+01:00, body: 1.50}]
 `).Agents[0]
-	same(t, "words", []string{a.ID, a.Launch.Model, a.Schedules[0].Name, a.Schedules[0].Body}, []string{"007", "3.10", "2027-01-05", "1.50"})
-	same(t, "command", a.Launch.Command, []string{"run", "0x1F", "no", "null", "1e3"})
-	same(t, "env", revealed(a.Launch.Env), map[string]string{"DAY": "2027-01-05", "ON": "yes", "EMPTY": "", "ZIP": "01234", "TOWN": "São Paulo 東京"})
+	expect.Equal(t, "words", []string{a.ID, a.Launch.Model, a.Schedules[0].Name, a.Schedules[0].Body}, []string{"007", "3.10", "2027-01-05", "1.50"})
+	expect.Equal(t, "command", a.Launch.Command, []string{"run", "0x1F", "no", "null", "1e3"})
+	expect.Equal(t, "env", secret.RevealAll(a.Launch.Env), map[string]string{"DAY": "2027-01-05", "ON": "yes", "EMPTY": "", "ZIP": "01234", "TOWN": "São Paulo 東京"})
 }
 
 func TestATildeAloneIsHome(t *testing.T) {
 	dir := home(t)
-	same(t, "workdir", load(t, anAgent+"    sandbox: none\n    workdir: ~\n").Agents[0].Launch.Workdir, dir)
+	expect.Equal(t, "workdir", load(t, anAgent+"    sandbox: none\n    workdir: ~\n").Agents[0].Launch.Workdir, dir)
 }
 
 // withoutChannels drops what no two loads have in common: a channel holds functions.
@@ -326,9 +309,7 @@ agents:
           по-русски.
 `
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, err)
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	path := write(t, clean)
 	want := withoutChannels(loadFile(t, path))
@@ -350,9 +331,9 @@ agents:
 		if name == "document marks" {
 			got.Sources = want.Sources // they are a line further down
 		}
-		same(t, name, got, want)
+		expect.Equal(t, name, got, want)
 		dir, err := config.StateDir(path)
-		same(t, name+": StateDir", fmt.Sprintln(dir, err), fmt.Sprintln(want.StateDir, nil))
+		expect.Equal(t, name+": StateDir", fmt.Sprintln(dir, err), fmt.Sprintln(want.StateDir, nil))
 	}
 }
 
@@ -378,9 +359,10 @@ func BenchmarkLoad(b *testing.B) {
 }
 
 func TestAOneShotKeepsItsHashedNameInAnotherZone(t *testing.T) {
+	home(t)
 	name := func(zone string) string {
 		text := anAgent + "    schedules: [{body: Go., runAt: 2099-01-05 09:00}]\ntimeZone: " + zone
 		return loadFile(t, write(t, text)).Agents[0].Schedules[0].Name
 	}
-	same(t, "the name", name("Europe/Berlin"), name("America/New_York"))
+	expect.Equal(t, "the name", name("Europe/Berlin"), name("America/New_York"))
 }

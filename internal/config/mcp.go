@@ -26,8 +26,8 @@ var serversKey = agentKey{
 type serverReader struct {
 	mcpserver.Server
 	kind, command, url file.Value
-	expanded           []file.Value // the values that may refer to variables
-	off                bool
+	withVariables      []file.Value // the values that may refer to variables
+	disabled           bool
 	secure             bool // a key can reach the URL through the proxy
 }
 
@@ -41,7 +41,7 @@ var (
 var serverSection = file.Section[*serverReader]{Finish: (*serverReader).finish, Keys: []file.Key[*serverReader]{{
 	Name: "enabled", Shape: file.Flag(),
 	About: "With false, the entry is kept but not used. Default: true.",
-	Read:  func(s *serverReader, v file.Value) { s.off = !v.Flag(true) },
+	Read:  func(s *serverReader, v file.Value) { s.disabled = !v.Flag(true) },
 }, {
 	Name: "type", Shape: file.Choice("stdio", "http", "streamable-http", "sse"), Synonyms: []string{"transport"},
 	About: "How it is spoken to. Default: stdio for a command, and http for a url.",
@@ -81,8 +81,8 @@ var serverSection = file.Section[*serverReader]{Finish: (*serverReader).finish, 
 		for v := range variables(envFrom) {
 			if _, taken := s.Env[v.Key()]; taken {
 				v.Fault("env sets it too; keep one of the two")
-			} else if !s.off {
-				s.EnvFrom[v.Key()] = file.TrimLineBreak(passedOn(v.Key(), v))
+			} else if !s.disabled {
+				s.EnvFrom[v.Key()] = file.TrimLineBreak(readEnvFrom(v.Key(), v))
 			}
 		}
 	},
@@ -115,7 +115,7 @@ func (a *agentReader) readServer(v file.Value) {
 	s := &serverReader{Server: mcpserver.Server{
 		Name: v.Key(), Env: map[string]secret.Text{}, EnvFrom: map[string]secret.Text{}, Headers: map[string]secret.Text{},
 	}}
-	if serverSection.Read(s, v); !s.off {
+	if serverSection.Read(s, v); !s.disabled {
 		a.servers = append(a.servers, s)
 	}
 }
@@ -140,7 +140,7 @@ func (s *serverReader) readArgs(args file.Value) {
 		if strings.HasPrefix(arg, "~/") { // no shell will see it
 			arg = v.Path()
 		}
-		s.Command, s.expanded = append(s.Command, arg), append(s.expanded, v)
+		s.Command, s.withVariables = append(s.Command, arg), append(s.withVariables, v)
 	}
 }
 
@@ -162,7 +162,7 @@ func (s *serverReader) readURL(v file.Value) {
 		v.KeepSecret(v.Word())
 	}
 	s.URL, s.Host, s.secure = secret.New(v.Word()), new(reach.Exactly(target)), u.Scheme == "https" || target.IsLoopback()
-	s.expanded = append(s.expanded, v)
+	s.withVariables = append(s.withVariables, v)
 }
 
 func (s *serverReader) readHeaders(headers file.Value) {
@@ -181,7 +181,7 @@ func (s *serverReader) text(v file.Value) secret.Text {
 	if token := strings.TrimPrefix(text, "Bearer "); len(mcpserver.References(text)) == 0 && secret.InVariable(token, v.Key()) {
 		v.KeepSecret(token)
 	}
-	s.expanded = append(s.expanded, v)
+	s.withVariables = append(s.withVariables, v)
 	return secret.New(text)
 }
 
@@ -196,15 +196,15 @@ func (s *serverReader) finish(file.Fields) {
 	}
 }
 
-// serversGet reports whether a variable is in the envFrom of one of the agent's servers.
-func (a *agentReader) serversGet(name string) bool {
+// anyServerGets reports whether a variable is in the envFrom of one of the agent's servers.
+func (a *agentReader) anyServerGets(name string) bool {
 	return slices.ContainsFunc(a.servers, func(s *serverReader) bool {
 		_, given := s.EnvFrom[name]
 		return given
 	})
 }
 
-// finishServers does what has to wait for the agent's keys, which may give a server a variable or hide one.
+// finishServers checks the servers' variables and hides their keys. It comes after the agent's keys, which may add a variable or hide one.
 func (a *agentReader) finishServers(keys file.Value) {
 	plain := map[string]bool{}
 	for _, v := range keys.Entries() {
@@ -220,7 +220,7 @@ func (a *agentReader) finishServers(keys file.Value) {
 }
 
 func (s *serverReader) checkReferences(agents map[string]secret.Text) {
-	for _, v := range s.expanded {
+	for _, v := range s.withVariables {
 		needed := mcpserver.References(v.Text())
 		for _, name := range slices.Sorted(maps.Keys(needed)) {
 			_, ofAgent := agents[name]
@@ -235,10 +235,7 @@ func (s *serverReader) checkReferences(agents map[string]secret.Text) {
 
 // hideKeys hides each variable of envFrom whose hosts are known: from the agent's keys, a provider, or the URL whose headers hold it.
 func (s *serverReader) hideKeys(listed map[string][]reach.Pattern, plain map[string]bool) {
-	env := map[string]string{}
-	for name, value := range s.Env {
-		env[name] = value.Reveal()
-	}
+	env := secret.RevealAll(s.Env)
 	s.Keys = map[string][]reach.Pattern{}
 	for name, value := range s.EnvFrom {
 		hosts := slices.Concat(listed[name], reach.KeyHosts(name, env))

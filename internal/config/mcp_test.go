@@ -3,6 +3,8 @@ package config_test
 import (
 	"fmt"
 	"testing"
+
+	"github.com/rouse/rouse/internal/testkit/expect"
 )
 
 func TestWhichOfAServersVariablesAreHidden(t *testing.T) {
@@ -22,15 +24,15 @@ func TestWhichOfAServersVariablesAreHidden(t *testing.T) {
 		fmt.Sprintf(remote, "https://a.com/mcp?key=${TOKEN}"):             "map[]",
 		fmt.Sprintf(remote, "http://a.com/mcp"):                           "map[]",
 	} {
-		launch := load(t, piAgent+"    "+text).Agents[0].Launch
-		same(t, text, fmt.Sprint(launch.Servers[0].Keys), want)
-		same(t, "the agent's own variables", len(launch.Env), 0)
+		launch := load(t, anAgent+"    "+text).Agents[0].Launch
+		expect.Equal(t, text, fmt.Sprint(launch.Servers[0].Keys), want)
+		expect.Equal(t, "the agent's own variables", len(launch.Env), 0)
 	}
 }
 
 func TestAnAgentAddsToTheDefaultServersAndSetsOneAside(t *testing.T) {
 	home(t)
-	cfg := load(t, "defaults: {mcpServers: {a: {command: a}, b: {command: b}}}\n"+piAgent+
+	cfg := load(t, "defaults: {mcpServers: {a: {command: a}, b: {command: b}}}\n"+anAgent+
 		"    mcpServers: {b: null, c: {type: stdio, command: npx, args: [-y, c]}, d: {enabled: false, command: d, envFrom: {K: NOT_SET}}}\n"+
 		"  - {id: script, runner: command, command: cat}")
 	var commands [][]string
@@ -39,7 +41,7 @@ func TestAnAgentAddsToTheDefaultServersAndSetsOneAside(t *testing.T) {
 			commands = append(commands, s.Command)
 		}
 	}
-	same(t, "commands", fmt.Sprint(commands), "[[npx -y c] [a]]")
+	expect.Equal(t, "commands", fmt.Sprint(commands), "[[npx -y c] [a]]")
 }
 
 func TestAWrongServerIsExplained(t *testing.T) {
@@ -59,7 +61,7 @@ func TestAWrongServerIsExplained(t *testing.T) {
 		"my server: {command: s}":                "cannot name a server",
 		"a-b: {command: s}, A_b: {command: s}":   "cannot tell names apart",
 	} {
-		mistakes[text] = mistake{piAgent + "    mcpServers: {" + text + "}", 4, says}
+		mistakes[text] = mistake{anAgent + "    mcpServers: {" + text + "}", 4, says}
 	}
 	eachHasOneFault(t, mistakes)
 }

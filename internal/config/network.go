@@ -88,10 +88,7 @@ func (a *agentReader) readKeys(keys file.Value) {
 	if !a.Launch.Sandbox || a.Launch.Env == nil { // the defaults are read with each agent that uses them
 		return
 	}
-	env := map[string]string{}
-	for name, value := range a.Launch.Env {
-		env[name] = value.Reveal()
-	}
+	env := secret.RevealAll(a.Launch.Env)
 	hidden := map[string][]reach.Pattern{}
 	for _, name := range a.Launch.FromDaemon {
 		if reach.IsProviderKey(name) && !secret.IsPlaceholder(env[name]) {
@@ -102,7 +99,7 @@ func (a *agentReader) readKeys(keys file.Value) {
 		_, given := env[v.Key()]
 		switch name := v.Key(); {
 		case v.Cancelled():
-		case isWord(v, "plain") && (given || v.Inherited() || a.serversGet(name)):
+		case isWord(v, "plain") && (given || v.Inherited() || a.anyServerGets(name)):
 			delete(hidden, name)
 		case isWord(v, "plain"):
 			v.Fault("the agent gets no such variable; add it to envFrom")
@@ -127,7 +124,7 @@ func (a *agentReader) readKey(v file.Value, given bool) []reach.Pattern {
 			k.from.Fault("env or envFrom sets %s too; keep one of the two", name)
 		}
 		v.KeepSecret(a.Launch.Env[name].Reveal())
-	case k.from.Blank() && a.serversGet(name):
+	case k.from.Blank() && a.anyServerGets(name):
 		for _, s := range a.servers {
 			v.KeepSecret(s.EnvFrom[name].Reveal())
 		}

@@ -6,10 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rouse/rouse/internal/testkit/expect"
 	"github.com/rouse/rouse/internal/text/secret"
 )
-
-const piAgent = "agents:\n  - id: a\n    runner: pi\n"
 
 func TestTheNetworkIsReadAsPeopleWriteIt(t *testing.T) {
 	home(t)
@@ -21,10 +20,10 @@ func TestTheNetworkIsReadAsPeopleWriteIt(t *testing.T) {
 		"network: GitHub.com":                    "{false true [github.com]}",
 		`network: ["*", "http://localhost:80/"]`: "{false true [* localhost:80]}",
 	} {
-		same(t, text, fmt.Sprint(load(t, piAgent+"    "+text).Agents[0].Launch.Network), want)
+		expect.Equal(t, text, fmt.Sprint(load(t, anAgent+"    "+text).Agents[0].Launch.Network), want)
 	}
-	unconfined := load(t, "defaults: {network: [a.com], keys: {K: plain}}\n"+piAgent+"    sandbox: none")
-	same(t, "a default, without the sandbox", unconfined.Agents[0].Launch.Network.Confined, false)
+	unconfined := load(t, "defaults: {network: [a.com], keys: {K: plain}}\n"+anAgent+"    sandbox: none")
+	expect.Equal(t, "a default, without the sandbox", unconfined.Agents[0].Launch.Network.Confined, false)
 }
 
 func TestWhichKeysAreHiddenAndWhereTheyGo(t *testing.T) {
@@ -42,8 +41,8 @@ func TestWhichKeysAreHiddenAndWhereTheyGo(t *testing.T) {
 		"envFrom: {OPENAI_API_KEY: REAL, OPENAI_BASE_URL: GATEWAY}": "map[OPENAI_API_KEY:[gateway.example:443 api.openai.com:443]]",
 		"keys: {GH_TOKEN: {from: REAL, hosts: [a.com, b.com]}}":     "map[GH_TOKEN:[a.com b.com]]",
 	} {
-		cfg := load(t, piAgent+"    "+text)
-		same(t, text, fmt.Sprint(cfg.Agents[0].Launch.Keys), want)
+		cfg := load(t, anAgent+"    "+text)
+		expect.Equal(t, text, fmt.Sprint(cfg.Agents[0].Launch.Keys), want)
 		if !slices.ContainsFunc(cfg.Secrets(), func(s secret.Text) bool { return s.Reveal() == "the-marker-1234" }) || !slices.Contains(cfg.Variables(), "REAL") {
 			t.Errorf("with %s, the key is not redacted or not saved for a service", text)
 		}
@@ -71,7 +70,7 @@ func TestAWrongNetworkOrKeyIsExplained(t *testing.T) {
 
 		"keys: {K: {from: REAL, hosts: [a.com]}}\n    envFrom: {K: REAL}": "keep one",
 	} {
-		mistakes[fmt.Sprintf("%.50s", text)] = mistake{piAgent + "    " + text, 4, says}
+		mistakes[fmt.Sprintf("%.50s", text)] = mistake{anAgent + "    " + text, 4, says}
 	}
 	eachHasOneFault(t, mistakes)
 }

@@ -17,40 +17,31 @@ type Job struct {
 	wake.Overrides
 }
 
+// A givenJob is a job, and the values on which its faults are reported.
 type givenJob struct {
 	Job
 	keys channel.Overrides
 }
 
-func (d *draft) finishOverrides(file.Fields) {
-	if d.own.Freshens(d.context) {
-		d.Overrides = d.own.Overrides
+func (d *scheduleReader) finishOverrides(file.Fields) {
+	if d.overrides.Freshens(d.context) {
+		d.Overrides = d.overrides.Overrides
 	}
 }
 
-func (d *draft) whyOnlyOperators() string {
-	if d.ByAgent {
-		return "only the operator's schedule may have it; remove it, or remove createdBy"
-	}
-	return ""
-}
-
-// override notes a job's overrides for [topReader.checkJobs], if it has any.
-func (r *topReader) override(agent, name string, o channel.Overrides) {
+// noteJob keeps a job's overrides for [topReader.checkJobs], if it has any.
+func (r *topReader) noteJob(agent, name string, o channel.Overrides) {
 	if o.Overrides != (wake.Overrides{}) {
 		r.jobs = append(r.jobs, givenJob{Job{agent, name, o.Overrides}, o})
 	}
 }
 
-func (r *topReader) overrideChannel(agent string, at wake.Address, o channel.Overrides) {
-	r.override(agent, string(at), o)
-}
-
-// checkJobs holds the overrides against their agents. It waits until all agents are read.
+// checkJobs refuses the overrides that their agents cannot have. It waits until all agents are read.
 func (r *topReader) checkJobs() {
 	seen := map[Job]bool{}
 	for _, job := range r.jobs {
-		i, unnamed := slices.IndexFunc(r.Agents, func(a Agent) bool { return a.ID == job.Agent }), Job{Agent: job.Agent, Overrides: job.Overrides}
+		i := slices.IndexFunc(r.Agents, func(a Agent) bool { return a.ID == job.Agent })
+		unnamed := Job{Agent: job.Agent, Overrides: job.Overrides}
 		if i < 0 || job.Agent == "" || r.StateDir == "" || seen[unnamed] {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/testkit/expect"
 )
 
 const anEndpoint = "agents:\n  - id: a\n    runner: openai\n    baseUrl: http://localhost:1/v1\n    model: m\n"
@@ -19,8 +20,8 @@ func TestRequestFieldsKeepTheirTypesAndOverrideTheDefaults(t *testing.T) {
 `)
 	endpoint := c.Agents[0].Launch.Endpoint
 	fields, _ := json.Marshal(endpoint.Request)
-	same(t, "api", endpoint.API, "responses")
-	same(t, "request", string(fields),
+	expect.Equal(t, "api", endpoint.API, "responses")
+	expect.Equal(t, "request", string(fields),
 		`{"day":"2027-01-05","reasoning":{"effort":"none","exclude":true},"seed":9007199254740993,"stop":null,"top_p":0.5,"user":"7"}`)
 }
 

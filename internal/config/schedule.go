@@ -12,11 +12,11 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// A draft is a schedule as the file gives it, before it is named and normalized.
-type draft struct {
+// A scheduleReader reads one schedule. It holds it as the file gives it, before it is named and normalized.
+type scheduleReader struct {
 	wake.Schedule
-	agent *agentReader
-	own   channel.Overrides
+	agent     *agentReader
+	overrides channel.Overrides
 
 	bodyFile string // the path that its body was read from, if one
 	// The values that can only be checked once others are known; item is the whole schedule.
@@ -26,67 +26,69 @@ type draft struct {
 	incomplete                                                   bool // its trigger or body is missing, which has been reported
 }
 
-func scheduleSection(catalog Catalog) file.Section[*draft] {
-	return file.Section[*draft]{Finish: (*draft).finishOverrides, Keys: append([]file.Key[*draft]{{
+func scheduleSection(catalog Catalog) file.Section[*scheduleReader] {
+	return file.Section[*scheduleReader]{Finish: (*scheduleReader).finishOverrides, Keys: append([]file.Key[*scheduleReader]{{
 		Name: "id", Shape: file.Text(), Synonyms: []string{"name"},
 		About: "The schedule's name. It keeps its state for as long as it keeps its name.",
-		Read:  func(d *draft, v file.Value) { d.id, d.Name = v, v.Word() },
+		Read:  func(d *scheduleReader, v file.Value) { d.id, d.Name = v, v.Word() },
 	}, {
 		Name: "renamedFrom", Shape: file.Text(), Synonyms: []string{"formerly"},
 		About: "The id that the schedule had before, whose state and history it takes over.",
-		Read:  func(d *draft, v file.Value) { d.renamedFrom, d.RenamedFrom = v, v.Word() },
+		Read:  func(d *scheduleReader, v file.Value) { d.renamedFrom, d.RenamedFrom = v, v.Word() },
 	}, {
 		Name: "title", Shape: file.Text(), Synonyms: []string{"description", "label"},
 		About: "One line of text for people, shown beside the id.",
-		Read:  func(d *draft, v file.Value) { d.title, d.Title = v, v.Text() },
+		Read:  func(d *scheduleReader, v file.Value) { d.title, d.Title = v, v.Text() },
 	}, {
 		Name: "enabled", Shape: file.Flag(), Synonyms: []string{"active", "disabled", "paused"},
 		About: "With false, it is paused for as long as the file says so. Default: true.",
-		Read:  func(d *draft, v file.Value) { d.Disabled = !v.Flag(true) },
+		Read:  func(d *scheduleReader, v file.Value) { d.Disabled = !v.Flag(true) },
 	}, {
 		Name: "kind", Shape: file.Choice(wake.Cron, wake.Once, wake.Follow),
 		About: "Default: cron with expression, once with runAt, follow with follows.",
-		Read:  func(d *draft, v file.Value) { d.kind = v },
+		Read:  func(d *scheduleReader, v file.Value) { d.kind = v },
 	}, {
 		Name: "expression", Shape: file.Text("30 7 * * mon-fri", "@daily", "@every 90m", "FREQ=WEEKLY;INTERVAL=2;BYDAY=MO;BYHOUR=9"), Synonyms: []string{"cron", "schedule", "rrule"},
 		About: "Five cron fields, @every DELAY, or a recurrence rule, in quotes. Give this or runAt.",
-		Read:  func(d *draft, v file.Value) { d.expression = v },
+		Read:  func(d *scheduleReader, v file.Value) { d.expression = v },
 	}, {
 		Name: "runAt", Shape: file.Text("2027-01-05 09:00"), Synonyms: []string{"at"},
 		About: "When to fire once: RFC 3339, or a local date and time.",
-		Read:  func(d *draft, v file.Value) { d.runAt = v },
+		Read:  func(d *scheduleReader, v file.Value) { d.runAt = v },
 	}, {
 		Name: "follows", Shape: file.Text("draft", "writer/draft"), Synonyms: []string{"after", "dependsOn", "needs"},
 		About: "Fires after each occurrence of this schedule, NAME or AGENT/NAME, whose answer joins the prompt.",
-		Read:  func(d *draft, v file.Value) { d.follows, d.Follows = v, v.Word() },
+		Read:  func(d *scheduleReader, v file.Value) { d.follows, d.Follows = v, v.Word() },
 	}, {
 		Name: "when", Shape: file.Choice(wake.Succeeded, wake.Answered, wake.Failed),
 		About: "How the occurrence that it follows must end. Default: succeeded.",
-		Read:  func(d *draft, v file.Value) { d.when, d.When = v, wake.When(v.Choice()) },
+		Read:  func(d *scheduleReader, v file.Value) { d.when, d.When = v, wake.When(v.Choice()) },
 	}, {
 		Name: "startAt", Shape: file.Text("2027-01-04", "2027-01-04 09:00"), Synonyms: []string{"start", "from", "dtstart"},
 		About: "It does not fire before this. @every and a rule count from here. A bare date is the start of that day.",
-		Read:  func(d *draft, v file.Value) { d.startAt = v },
+		Read:  func(d *scheduleReader, v file.Value) { d.startAt = v },
 	}, {
 		Name: "endAt", Shape: file.Text("2027-06-30"), Synonyms: []string{"end", "until"},
 		About: "It does not fire after this. A bare date is the end of that day.",
-		Read:  func(d *draft, v file.Value) { d.endAt = v },
+		Read:  func(d *scheduleReader, v file.Value) { d.endAt = v },
 	}, {
 		Name: "count", Shape: file.Count(), Synonyms: []string{"times", "repeat"},
 		About: "It ends once so many occurrences have posted a wakeup.",
-		Read:  func(d *draft, v file.Value) { d.count, d.Count = v, v.AboveZero(0, "leave the key out for no limit") },
+		Read: func(d *scheduleReader, v file.Value) {
+			d.count, d.Count = v, v.AboveZero(0, "leave the key out for no limit")
+		},
 	}, {
 		Name: "calendar", Shape: file.Text(),
 		About: "One of calendars. An occurrence on a day that it closes is skipped, or rolls.",
-		Read:  func(d *draft, v file.Value) { d.calendar, d.Calendar = v, v.Word() },
+		Read:  func(d *scheduleReader, v file.Value) { d.calendar, d.Calendar = v, v.Word() },
 	}, {
 		Name: "roll", Shape: file.Choice(wake.RollNext, wake.RollPrevious),
 		About: "Moves an occurrence from a closed day to the nearest open one, at the same time.",
-		Read:  func(d *draft, v file.Value) { d.roll, d.Roll = v, wake.Roll(v.Choice()) },
+		Read:  func(d *scheduleReader, v file.Value) { d.roll, d.Roll = v, wake.Roll(v.Choice()) },
 	}, {
 		Name: "timeZone", Shape: file.Text("Asia/Tokyo"), Synonyms: []string{"tz", "zone"},
 		About: "The zone of its times and of its calendar's days. Default: the agent's.",
-		Read: func(d *draft, v file.Value) {
+		Read: func(d *scheduleReader, v file.Value) {
 			zone := d.agent.top.ZoneOf(d.agent.Agent)
 			if own := file.Parse(v, nil, when.Zone); own != nil {
 				zone, d.TimeZone = own, own.String()
@@ -96,69 +98,69 @@ func scheduleSection(catalog Catalog) file.Section[*draft] {
 	}, {
 		Name: "body", Shape: file.Text(), Synonyms: []string{"prompt", "message"},
 		About: "The prompt. Give this or bodyFile.",
-		Read:  func(d *draft, v file.Value) { d.body = v },
+		Read:  func(d *scheduleReader, v file.Value) { d.body = v },
 	}, {
 		Name: "bodyFile", Shape: file.Path(), Synonyms: []string{"promptfile", "file"},
 		About: "A file that holds the prompt. It is read at start and on reload.",
-		Read:  (*draft).readBody,
+		Read:  (*scheduleReader).readBody,
 	}, {
 		Name: "channel", Shape: addressShape(catalog),
 		About: "Where the answer goes. Default: cron:NAME.",
-		Read:  func(d *draft, v file.Value) { d.Channel = file.Parse(v, "", d.agent.top.parseAddress) },
+		Read:  func(d *scheduleReader, v file.Value) { d.Channel = file.Parse(v, "", d.agent.top.parseAddress) },
 	}, {
 		Name: "createdBy", Shape: file.Choice("operator", "agent"),
 		About: "A schedule of the agent's has neither operator trust nor a check. Default: operator.",
-		Read:  func(d *draft, v file.Value) { d.ByAgent = v.Choice() == "agent" },
+		Read:  func(d *scheduleReader, v file.Value) { d.ByAgent = v.Choice() == "agent" },
 	}, {
 		Name: "trust", Shape: file.Choice(wake.Operator, wake.Participant, wake.Public),
 		About: "Only the operator's text is given as instruction. Default: operator, or participant if created by the agent.",
-		Read:  func(d *draft, v file.Value) { d.trust, d.Trust = v, wake.Trust(v.Word()) },
+		Read:  func(d *scheduleReader, v file.Value) { d.trust, d.Trust = v, wake.Trust(v.Word()) },
 	}, {
 		Name: "context", Shape: file.Choice("shared", "fresh"),
 		About: "With fresh, each turn starts with no history. Default: shared.",
-		Read:  func(d *draft, v file.Value) { d.context, d.Fresh = v, v.Choice() == "fresh" },
+		Read:  func(d *scheduleReader, v file.Value) { d.context, d.Fresh = v, v.Choice() == "fresh" },
 	}, {
 		Name: "maxLateness", Shape: file.Duration(),
 		About: "A wakeup that would start later than this is recorded as missed.",
-		Read:  func(d *draft, v file.Value) { d.MaxLateness = v.Delay(0) },
+		Read:  func(d *scheduleReader, v file.Value) { d.MaxLateness = v.Delay(0) },
 	}, {
 		Name: "jitter", Shape: file.Duration(),
 		About: "Delays every occurrence by one stable offset below this.",
-		Read:  func(d *draft, v file.Value) { d.jitter, d.Jitter = v, file.Parse(v, 0, file.ParseDelay) },
+		Read:  func(d *scheduleReader, v file.Value) { d.jitter, d.Jitter = v, file.Parse(v, 0, file.ParseDelay) },
 	}, {
-		Name: "check", Shape: checkSection.Shape(), Refused: (*draft).whyNoCheck,
+		Name: "check", Shape: checkSection.Shape(), Refused: (*scheduleReader).unlessOperators,
 		About: "A command that decides whether there is a turn.",
-		Read:  func(d *draft, v file.Value) { d.Check = readCheck(v) },
+		Read:  func(d *scheduleReader, v file.Value) { d.Check = readCheck(v) },
 	}, {
 		Name: "limits", Shape: scheduleLimits.Shape(),
 		About: "Daily limits apply beside the agent's; the others replace the agent's.",
-		Read:  func(d *draft, v file.Value) { d.Limits = d.agent.readLimits(scheduleLimits, v) },
-	}}, channel.OverrideKeys(func(d *draft) *channel.Overrides { return &d.own }, (*draft).whyOnlyOperators)...)}
+		Read:  func(d *scheduleReader, v file.Value) { d.Limits = d.agent.readLimits(scheduleLimits, v) },
+	}}, channel.OverrideKeys(func(d *scheduleReader) *channel.Overrides { return &d.overrides }, (*scheduleReader).unlessOperators)...)}
 }
 
-func (a *agentReader) readSchedules(section file.Section[*draft], items []file.Value) {
-	var drafts []*draft
+func (a *agentReader) readSchedules(section file.Section[*scheduleReader], items []file.Value) {
+	var readers []*scheduleReader
 	uses := make(map[string]int) // of each name that a schedule has or could take
 	for _, item := range items {
 		if item.TooManyFaults() {
 			break
 		}
-		d := &draft{Schedule: wake.Schedule{Agent: a.ID}, agent: a, item: item}
+		d := &scheduleReader{Schedule: wake.Schedule{Agent: a.ID}, agent: a, item: item}
 		section.Read(d, item)
-		drafts = append(drafts, d)
+		readers = append(readers, d)
 		id, _ := schedule.ParseName(d.Name) // Normalize reports a wrong one
 		uses[id]++
 		if label := d.label(); label != id {
 			uses[label]++
 		}
 	}
-	places := make(map[string]file.Value, len(drafts))
-	for _, d := range drafts {
+	places := make(map[string]file.Value, len(readers))
+	for _, d := range readers {
 		if label := d.label(); d.Name == "" && uses[label] == 1 {
 			d.Name = label
 		}
 		s, ok := d.normalize(a.top.ZoneOf(a.Agent))
-		a.top.override(a.ID, s.Name, d.own)
+		a.top.noteJob(a.ID, s.Name, d.overrides)
 		a.top.Sources[s.ID()] = Source{File: d.item.File(), Line: d.item.Line(), BodyFile: d.bodyFile}
 		switch first, twice := places[s.Name]; {
 		case twice && d.Name != "":
@@ -173,8 +175,8 @@ func (a *agentReader) readSchedules(section file.Section[*draft], items []file.V
 		}
 	}
 	formers := formerIDs{"schedule", places}
-	for i, d := range drafts {
-		formers.claim(a.Schedules[i].RenamedFrom, d.renamedFrom)
+	for i, d := range readers {
+		formers.add(a.Schedules[i].RenamedFrom, d.renamedFrom)
 	}
 }
 
@@ -184,10 +186,10 @@ type formerIDs struct {
 	places map[string]file.Value
 }
 
-// claim refuses a former id that is still in use, or that another has claimed.
-func (f formerIDs) claim(id string, v file.Value) {
+// add refuses a former id that is still in use, or that another entry gives too.
+func (f formerIDs) add(id string, v file.Value) {
 	if place, taken := f.places[id]; taken && id != "" {
-		v.Fault("%q belongs to the %s on %s, and a past can go only one way; remove this key, or that id", id, f.noun, place.Where(v))
+		v.Fault("%q belongs to the %s on %s, and only one can have its history; remove this key, or that id", id, f.noun, place.Where(v))
 	} else if id != "" {
 		f.places[id] = v
 	}
@@ -209,7 +211,7 @@ func (c *Config) CheckNames() error {
 }
 
 // readTrigger reads when the schedule fires, from its kind, expression and runAt.
-func (d *draft) readTrigger(zone *time.Location) {
+func (d *scheduleReader) readTrigger(zone *time.Location) {
 	d.Expression = d.expression.Word()
 	d.At = file.Parse(d.runAt, time.Time{}, func(text string) (time.Time, error) { return when.Instant(text, zone) })
 	d.StartAt = file.Parse(d.startAt, time.Time{}, func(text string) (time.Time, error) { return when.Start(text, zone) })
@@ -233,15 +235,15 @@ func (d *draft) readTrigger(zone *time.Location) {
 	d.incomplete = trigger.Blank() || d.Kind == wake.Once && d.At.IsZero() && d.runAt.HasFault()
 }
 
-func (d *draft) whyNoCheck() string {
+func (d *scheduleReader) unlessOperators() string {
 	if d.ByAgent {
-		return "only the operator's schedule may run one; remove it, or remove createdBy"
+		return "only the operator's schedule may have it; remove it, or remove createdBy"
 	}
 	return ""
 }
 
 // label returns the label of a cron: channel, if a schedule may have it as its name.
-func (d *draft) label() string {
+func (d *scheduleReader) label() string {
 	name, err := schedule.ParseName(d.Channel.Name())
 	if d.Channel.Kind() != "cron" || err != nil || strings.EqualFold(name, string(wake.Appointment)) {
 		return ""
@@ -250,7 +252,7 @@ func (d *draft) label() string {
 }
 
 // normalize blames each field that is wrong on the line that gave it.
-func (d *draft) normalize(zone *time.Location) (wake.Schedule, bool) {
+func (d *scheduleReader) normalize(zone *time.Location) (wake.Schedule, bool) {
 	given := d.Schedule
 	if given.Name == "" && given.Kind == wake.Once && given.TimeZone == "" {
 		given.Name = hashByClock(given, zone)
@@ -260,31 +262,30 @@ func (d *draft) normalize(zone *time.Location) (wake.Schedule, bool) {
 		err = d.agent.top.Calendars.Check(s, time.Now())
 	}
 	for _, err := range refusal.Split(err) {
-		field := refusal.FieldOf(err)
-		ofTrigger, isOfTrigger := map[string]file.Value{
-			"expression": d.expression, "startAt": d.startAt, "endAt": d.endAt, "count": d.count, "calendar": d.calendar, "roll": d.roll,
-			"follows": d.follows, "when": d.when, "jitter": d.jitter,
-		}[field]
-		switch {
-		case field == "name":
-			d.id.Fault("%v", err)
-		case isOfTrigger && (!d.expression.Blank() || !d.runAt.Blank() || !d.follows.Blank()):
-			ofTrigger.Fault("%v", err)
-		case field == "renamedFrom":
-			d.renamedFrom.Fault("%v", err)
-		case field == "title":
-			d.title.Fault("%v", err)
-		case field == "workdir":
-			d.own.WorkdirKey.Fault("%v", err)
-		case field == "trust":
-			d.trust.Fault("%v", err)
-		case field == "body" && !d.body.Blank():
-			d.body.Fault("%v", err)
+		switch v, found := d.valueOf(refusal.FieldOf(err)); {
+		case found:
+			v.Fault("%v", err)
 		case !d.incomplete:
 			d.item.FaultOnLine("%v", err)
 		}
 	}
 	return s, err == nil
+}
+
+// valueOf returns what the file gives for a field that [schedule.Normalize] has refused.
+// A trigger or a body that is missing has been reported already, and is not found.
+func (d *scheduleReader) valueOf(field string) (v file.Value, found bool) {
+	values := map[string]file.Value{"name": d.id, "renamedFrom": d.renamedFrom, "title": d.title, "workdir": d.overrides.WorkdirKey, "trust": d.trust}
+	if !d.body.Blank() {
+		values["body"] = d.body
+	}
+	if !d.expression.Blank() || !d.runAt.Blank() || !d.follows.Blank() {
+		for _, v := range []file.Value{d.expression, d.startAt, d.endAt, d.count, d.calendar, d.roll, d.follows, d.when, d.jitter} {
+			values[v.Key()] = v
+		}
+	}
+	v, found = values[field]
+	return v, found
 }
 
 // hashByClock names a one-shot by its local time, so that a change of zone does not make a new one of it.

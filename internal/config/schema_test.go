@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/testkit/must"
 )
 
 func readFiles(t *testing.T, patterns ...string) string {
@@ -26,9 +27,7 @@ func readFiles(t *testing.T, patterns ...string) string {
 		}
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
+			must.Do(t, err)
 			all.Write(text)
 		}
 	}
@@ -38,9 +37,7 @@ func readFiles(t *testing.T, patterns ...string) string {
 func schema(t *testing.T) *jsonschema.Schema {
 	t.Helper()
 	var s jsonschema.Schema
-	if err := json.Unmarshal(config.Schema(catalog), &s); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, json.Unmarshal(config.Schema(catalog), &s))
 	return &s
 }
 
@@ -48,20 +45,14 @@ func schema(t *testing.T) *jsonschema.Schema {
 func validate(t *testing.T, text string) error {
 	t.Helper()
 	resolved, err := schema(t).Resolve(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, err)
 	var file any
-	if err := yaml.Unmarshal([]byte(text), &file); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, yaml.Unmarshal([]byte(text), &file))
 	plain, err := json.Marshal(file) // to an editor, a time is a string
 	if err == nil {
 		err = json.Unmarshal(plain, &file)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, err)
 	return resolved.Validate(file)
 }
 
@@ -120,9 +111,7 @@ func TestTheLoaderTakesEveryValueThatTheSchemaOffers(t *testing.T) {
 }
 
 func TestTheSchemaMarksCommonSlips(t *testing.T) {
-	if err := validate(t, aSchedule+"      - {runAt: 2027-01-05T09:00:00+01:00, body: Go.}"); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, validate(t, aSchedule+"      - {runAt: 2027-01-05T09:00:00+01:00, body: Go.}"))
 	for _, text := range []string{
 		"concurrency: 2", anAgent + "timezone: UTC", anAgent + "retention: 30", anAgent + "databaseEnv: postgres://db",
 		anAgent + "defaults: {id: b}", anAgent + "    sandbox: docker", anAgent + "    limits: {attempts: 0}",

@@ -9,6 +9,8 @@ import (
 	"github.com/rouse/rouse/internal/channel/mail"
 	"github.com/rouse/rouse/internal/channel/webhook"
 	"github.com/rouse/rouse/internal/config"
+	"github.com/rouse/rouse/internal/testkit/expect"
+	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/text/secret"
 )
 
@@ -40,9 +42,9 @@ func TestEverySecretIsListedForScrubbing(t *testing.T) {
 	}
 	c := load(t, everySecret)
 	for _, text := range texts {
-		same(t, text, scrubbed(c, text), secret.Redacted)
+		expect.Equal(t, text, scrubbed(c, text), secret.Redacted)
 	}
-	same(t, "what is no secret", scrubbed(c, "quiet a@example.com"), "quiet a@example.com")
+	expect.Equal(t, "what is no secret", scrubbed(c, "quiet a@example.com"), "quiet a@example.com")
 	if printed := fmt.Sprintf("%+v %#v", c, c); strings.Count(printed, "hush") != strings.Count(printed, "hush-query") {
 		t.Errorf("a secret is in %s", printed)
 	}
@@ -58,9 +60,9 @@ func TestSettingsAndPlaceholdersStayReadableAndWeakSecretsDoNot(t *testing.T) {
 	}
 	c := load(t, strings.Replace(everySecret, "KEY: FROM", "DEBUG: DEBUG, STAGE: STAGE, WORD: SHOP_PASSWORD, SHOP: SHOP", 1))
 	const answer = "rouse found 1 unused volume in staging"
-	same(t, "an answer", scrubbed(c, answer), answer)
+	expect.Equal(t, "an answer", scrubbed(c, answer), answer)
 	for _, text := range []string{"spring", "summer", "autumn", "winter", "postgres://rouse:rouse@db/rouse"} {
-		same(t, text, scrubbed(c, text), secret.Redacted)
+		expect.Equal(t, text, scrubbed(c, text), secret.Redacted)
 	}
 }
 
@@ -75,9 +77,9 @@ func TestALineBreakAfterASecretIsNoPartOfIt(t *testing.T) {
 	for i, text := range []secret.Text{
 		c.Agents[1].Launch.Endpoint.APIKey, settings[webhook.Config](c).Hooks[0].Secret, settings[mail.Config](c).Password, settings[chat.Config](c).Tokens[0],
 	} {
-		same(t, fmt.Sprint("secret ", i), text.Reveal(), "1:hush")
+		expect.Equal(t, fmt.Sprint("secret ", i), text.Reveal(), "1:hush")
 	}
-	same(t, "envFrom, which is passed on as it is", c.Agents[0].Launch.Env["KEY"].Reveal(), "1:hush\r\n")
+	expect.Equal(t, "envFrom, which is passed on as it is", c.Agents[0].Launch.Env["KEY"].Reveal(), "1:hush\r\n")
 }
 
 func TestTheDatabasesPasswordIsFoundInEachForm(t *testing.T) {
@@ -90,9 +92,9 @@ func TestTheDatabasesPasswordIsFoundInEachForm(t *testing.T) {
 	} {
 		t.Setenv("DB", database)
 		c := load(t, anAgent+"databaseEnv: DB")
-		same(t, "database", c.Database.Reveal(), database)
+		expect.Equal(t, "database", c.Database.Reveal(), database)
 		for _, password := range passwords {
-			same(t, password, scrubbed(c, password), secret.Redacted)
+			expect.Equal(t, password, scrubbed(c, password), secret.Redacted)
 		}
 	}
 }
@@ -102,12 +104,10 @@ func TestAFileCanBeReadWithoutItsSecrets(t *testing.T) {
 	t.Setenv("BOT", "hush, and no token")
 	path := write(t, everySecret+"stateDir: ~/state\n")
 	c, err := config.LoadWithoutSecrets(path, catalog)
-	if err != nil {
-		t.Fatal(err)
-	}
-	same(t, "what was read", fmt.Sprintln(len(c.Agents), c.Alerts, settings[chat.Config](c).Tokens[0].Reveal()), "2 webhook:named unset\n")
+	must.Do(t, err)
+	expect.Equal(t, "what was read", fmt.Sprintln(len(c.Agents), c.Alerts, settings[chat.Config](c).Tokens[0].Reveal()), "2 webhook:named unset\n")
 	state, err := config.StateDir(path)
-	same(t, "StateDir", fmt.Sprintln(state, err), fmt.Sprintln(dir+"/state", nil))
+	expect.Equal(t, "StateDir", fmt.Sprintln(state, err), fmt.Sprintln(dir+"/state", nil))
 
 	rewrite(t, path, strings.Replace(everySecret, "webhook:named", "mail:c@example.com", 1))
 	if _, err := config.LoadWithoutSecrets(path, catalog); !strings.Contains(fmt.Sprint(err), ":3: alerts: ") {

@@ -26,12 +26,12 @@ func TestBackupsAndTheHeartbeatAreOffUntilAskedFor(t *testing.T) {
 func TestWrongBackupsAndHeartbeatsAreExplained(t *testing.T) {
 	t.Setenv("DATABASE", "postgres://db.invalid/rouse")
 	eachHasOneFault(t, map[string]mistake{
-		"keep none":   {"backups: {keep: 0}\n" + anAgent, 1, "keep"},
+		"keep none":   {"backups: {keep: 0}\n" + anAgent, 1, "1 or more"},
 		"PostgreSQL":  {"databaseEnv: DATABASE\nbackups: {}\n" + anAgent, 2, "pg_dump"},
 		"in reach":    {"backups: {dir: work/copies}\nagents: [{id: a, runner: pi, workdir: work}]", 1, "the agent a could read"},
 		"no URL":      {"heartbeat: {every: 1m}\n" + anAgent, 1, "urlEnv"},
 		"not the web": {"heartbeat: {url: hc-ping.com/1234}\n" + anAgent, 1, "https://"},
 		"both":        {"heartbeat: {url: 'https://a.example', urlEnv: DATABASE}\n" + anAgent, 1, "keep one"},
-		"URL alone":   {"heartbeat: https://a.example/1234\n" + anAgent, 1, "heartbeat"},
+		"URL alone":   {"heartbeat: https://a.example/1234\n" + anAgent, 1, "expected keys with values"},
 	})
 }

@@ -26,7 +26,7 @@ var workspaceKeys = []agentKey{{
 }, {
 	Name: "envFrom", Shape: file.MapOf(file.Variable()),
 	About: "Variables copied from the daemon, as AGENT_NAME: DAEMON_NAME.",
-	Read:  func(a *agentReader, v file.Value) { a.environment(a.env, v) },
+	Read:  func(a *agentReader, v file.Value) { a.readEnvironment(a.env, v) },
 }, {
 	Name: "sandbox", Shape: file.Choice("bubblewrap", "none"),
 	About: "With none, the agent can reach all that the daemon's user can. Default: bubblewrap.",

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxBackupWait bounds the wait after a backup has failed, and each sleep, since a sleep does not count a suspend.
+	// maxBackupWait is the wait after a backup has failed. It also bounds each sleep, which stands still while the machine is suspended.
 	maxBackupWait = 15 * time.Minute
 	backupFailing = "failing backups"
 )
@@ -36,7 +36,7 @@ func backupSource(cfg *config.Config) backup.Source {
 
 // Backup does what [backup.Source.Write] does for cfg, whether or not a daemon runs.
 func Backup(ctx context.Context, cfg *config.Config, to string) (leftOut []string, err error) {
-	if onPostgres(cfg) {
+	if cfg.OnPostgres() {
 		return nil, errNotSQLite
 	}
 	return backupSource(cfg).Write(ctx, to)
@@ -45,7 +45,7 @@ func Backup(ctx context.Context, cfg *config.Config, to string) (leftOut []strin
 // Backup implements [server.Daemon].
 func (d *Daemon) Backup(ctx context.Context) (io.ReadCloser, error) {
 	now := d.current.Load()
-	if onPostgres(&now.config) {
+	if now.config.OnPostgres() {
 		return nil, errNotSQLite
 	}
 	dir, err := os.MkdirTemp(now.config.StateDir, ".backup")
@@ -53,7 +53,7 @@ func (d *Daemon) Backup(ctx context.Context) (io.ReadCloser, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir) // the open file stays readable after it is removed
-	if _, err := now.backedUp.Write(ctx, statedir.Store(dir)); err != nil {
+	if _, err := now.toBackUp.Write(ctx, statedir.Store(dir)); err != nil {
 		return nil, err
 	}
 	return os.Open(statedir.Store(dir))
@@ -67,18 +67,18 @@ type Restored struct {
 
 // Restore checks a backup and, unless dryRun is set, puts it in the state folder of cfg. It refuses while a daemon runs there.
 func Restore(ctx context.Context, cfg *config.Config, file string, dryRun bool) (r Restored, err error) {
-	if onPostgres(cfg) {
+	if cfg.OnPostgres() {
 		return r, errNotSQLite
 	}
 	r.SetAside = []string{}
 	if r.Contents, err = backup.Check(ctx, file, time.Now()); err != nil || dryRun {
 		return r, err
 	}
-	release, err := holdFolder(cfg.StateDir)
+	unlock, err := lockFolder(cfg.StateDir)
 	if err != nil {
 		return r, err
 	}
-	defer func() { _ = release() }()
+	defer func() { _ = unlock() }()
 	if r.SetAside, err = backup.Restore(ctx, file, cfg.StateDir, time.Now()); err != nil {
 		return r, err
 	}

@@ -10,18 +10,18 @@ import (
 // maxConnections bounds those of one TCP port, so that strangers cannot use up the daemon's memory or descriptors.
 const maxConnections = 512
 
-// A crowd is a server's connections. When there are too many, it closes the one that has gone the longest
+// connections are those of one server. When there are too many, it closes the one that has gone the longest
 // without a new request or answer. Refusing the newest would let stalled ones keep every real client out.
-type crowd struct {
+type connections struct {
 	mu     sync.Mutex
 	queue  list.List // of net.Conn, by when each last changed its state
 	places map[net.Conn]*list.Element
 }
 
-func newCrowd() *crowd { return &crowd{places: map[net.Conn]*list.Element{}} }
+func newConnections() *connections { return &connections{places: map[net.Conn]*list.Element{}} }
 
 // track is for [http.Server.ConnState].
-func (c *crowd) track(conn net.Conn, state http.ConnState) {
+func (c *connections) track(conn net.Conn, state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch place := c.places[conn]; {
@@ -38,7 +38,7 @@ func (c *crowd) track(conn net.Conn, state http.ConnState) {
 	}
 }
 
-func (c *crowd) remove(place *list.Element) net.Conn {
+func (c *connections) remove(place *list.Element) net.Conn {
 	conn := c.queue.Remove(place).(net.Conn)
 	delete(c.places, conn)
 	return conn

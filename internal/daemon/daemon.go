@@ -25,6 +25,8 @@ import (
 	"github.com/rouse/rouse/internal/text/advice"
 )
 
+var errShuttingDown = errors.New("the daemon is shutting down")
+
 // Options are what a daemon needs besides its config.
 type Options struct {
 	ConfigFile string
@@ -37,7 +39,7 @@ type Daemon struct {
 	options Options
 	engine  *engine.Engine
 	prober  *fault.Prober
-	release func() error // unlocks the state folder
+	unlock  func() error // of the state folder
 	socket  *port
 	web     http.Handler // what is served on TCP
 	codes   web.Codes
@@ -68,13 +70,13 @@ func Start(ctx context.Context, options Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.release, err = holdState(cfg); err != nil {
+	if d.unlock, err = lockState(cfg); err != nil {
 		return nil, err
 	}
 	d.prober = fault.NewProber(cfg.StateDir)
 	if err := d.openEngine(ctx, cfg, setup); err != nil {
 		d.prober.Close()
-		return nil, errors.Join(err, d.release())
+		return nil, errors.Join(err, d.unlock())
 	}
 	wired.handOverFolders(options.Log)
 	d.current.Store(&running{wiring: wired, hookRoutes: channelRoutes(cfg, d.engine.Inbox())})
@@ -85,7 +87,7 @@ func Start(ctx context.Context, options Options) (_ *Daemon, err error) {
 	d.changing.Lock() // the API already takes a reload
 	defer d.changing.Unlock()
 	d.startUpkeep()
-	d.announce("ready")
+	d.logStatus("ready")
 	return d, nil
 }
 
@@ -115,7 +117,8 @@ func (d *Daemon) openEngine(ctx context.Context, cfg *config.Config, setup engin
 	return nil
 }
 
-// startUpkeep saves the trees that a kill has left, and runs the backups and the heartbeat of the config in force, in place of those of the one before.
+// startUpkeep starts the background work of the config in force, in place of the last one's:
+// saving the working trees that a kill has left, the backups and the heartbeat.
 func (d *Daemon) startUpkeep() {
 	d.stopUpkeep()
 	now := d.current.Load()
@@ -123,7 +126,7 @@ func (d *Daemon) startUpkeep() {
 	var loops sync.WaitGroup
 	loops.Go(func() { d.recoverTrees(ctx, now.wiring) })
 	if b := now.config.Backups; b.Dir != "" {
-		loops.Go(func() { d.keepBackingUp(ctx, backup.Series(b), now.backedUp) })
+		loops.Go(func() { d.keepBackingUp(ctx, backup.Series(b), now.toBackUp) })
 	}
 	if h := now.config.Heartbeat; h.URL.Reveal() != "" {
 		loops.Go(func() { d.keepPinging(ctx, h) })
@@ -190,7 +193,7 @@ func (d *Daemon) Reload(ctx context.Context) (none api.Reloaded, _ error) {
 	d.changing.Lock()
 	defer d.changing.Unlock()
 	if d.closed {
-		return none, errors.New("the daemon is shutting down")
+		return none, errShuttingDown
 	}
 	done, err := d.reload(ctx)
 	if err != nil {
@@ -198,7 +201,7 @@ func (d *Daemon) Reload(ctx context.Context) (none api.Reloaded, _ error) {
 		return none, err
 	}
 	d.startUpkeep()
-	d.announce("reloaded", "added", len(done.Added), "changed", len(done.Changed), "removed", len(done.Removed))
+	d.logStatus("reloaded", "added", len(done.Added), "changed", len(done.Changed), "removed", len(done.Removed))
 	return done, nil
 }
 
@@ -225,7 +228,7 @@ func (d *Daemon) reload(ctx context.Context) (none api.Reloaded, _ error) {
 		return none, err
 	}
 	next.hookRoutes = channelRoutes(cfg, d.engine.Inbox())
-	next.protect()
+	next.updateProtected()
 	d.current.Store(next)
 	d.serve(next.ports)
 	old.closeUnless(next.ports)
@@ -234,7 +237,7 @@ func (d *Daemon) reload(ctx context.Context) (none api.Reloaded, _ error) {
 	return changes(version{old.wiring, before}, version{next.wiring, d.engine.Roster()}, done), nil
 }
 
-func (d *Daemon) announce(what string, more ...any) {
+func (d *Daemon) logStatus(what string, more ...any) {
 	now := d.current.Load()
 	attrs := []any{"agents", len(now.agents), "config", now.config.File, "state", now.config.StateDir}
 	if now.web != nil {
@@ -274,5 +277,5 @@ func (d *Daemon) Shutdown(ctx context.Context) error {
 	d.socket.closeUnless(nil)
 	now.web.closeUnless(nil)
 	defer d.prober.Close()
-	return errors.Join(d.engine.Close(), d.release())
+	return errors.Join(d.engine.Close(), d.unlock())
 }

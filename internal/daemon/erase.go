@@ -23,7 +23,7 @@ func (d *Daemon) Erase(ctx context.Context, typed string) (erased api.Erased, er
 	d.changing.Lock()
 	defer d.changing.Unlock()
 	if d.closed {
-		return erased, errors.New("the daemon is shutting down")
+		return erased, errShuttingDown
 	}
 	id, unknown, err := d.storedID(ctx, typed)
 	if err == nil {

@@ -35,11 +35,11 @@ func shares(cfg *config.Config, agent string) (byName map[string]workspace.Share
 
 // privateVariables returns those of envFrom that are not the model's.
 func privateVariables(l config.Launch) []string {
-	return slices.DeleteFunc(slices.Clone(l.FromDaemon), func(name string) bool { return isModels(l, name) })
+	return slices.DeleteFunc(slices.Clone(l.FromDaemon), func(name string) bool { return isForModel(l, name) })
 }
 
-// isModels reports whether a variable is the key of an agent's model, or says where that key goes.
-func isModels(l config.Launch, name string) bool {
+// isForModel reports whether a variable is the key of an agent's model, or says where that key goes.
+func isForModel(l config.Launch, name string) bool {
 	if l.Runner == "openai" { // its key stays in the daemon
 		return false
 	}

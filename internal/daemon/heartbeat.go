@@ -15,12 +15,12 @@ import (
 
 const pingTimeout = 10 * time.Second
 
-// keepPinging works the dead-man's switch until ctx ends. The service alerts when the pings stop.
+// keepPinging pings the heartbeat's URL, while the engine is healthy, until ctx ends. The service alerts when the pings stop.
 func (d *Daemon) keepPinging(ctx context.Context, h config.Heartbeat) {
 	beat := time.NewTicker(h.Every)
 	defer beat.Stop()
 	for failing := false; ; {
-		if standing, err := d.engine.Health(ctx); standing == nil && err == nil {
+		if fault, err := d.engine.Health(ctx); fault == nil && err == nil {
 			switch err = ping(ctx, h.URL.Reveal(), d.options.Version); {
 			case ctx.Err() != nil:
 			case err != nil && !failing:
@@ -38,7 +38,7 @@ func (d *Daemon) keepPinging(ctx context.Context, h config.Heartbeat) {
 	}
 }
 
-// ping uses GET, since Uptime Kuma 1 takes nothing else. Its error has no part of the URL's path, or of the answer.
+// ping uses GET, since Uptime Kuma 1 takes nothing else. Its error never quotes the URL's path or the answer, which may be secret.
 func ping(ctx context.Context, to, version string) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()

@@ -22,13 +22,11 @@ import (
 )
 
 // A state folder notes which kind of store it last used, so that a daemon does not
-// take up an empty store, or one that was left behind, without a word.
+// silently start on an empty store, or on one that a migration has left behind.
 const (
 	inSQLite   = "sqlite"
 	inPostgres = "postgres"
 )
-
-func onPostgres(cfg *config.Config) bool { return cfg.Database.Reveal() != "" }
 
 // lastStore returns "" for a folder that is new, or from a release that kept no note.
 func lastStore(stateDir string) string {
@@ -39,7 +37,7 @@ func lastStore(stateDir string) string {
 // noteStore notes that the store is where cfg says.
 func noteStore(cfg *config.Config) error {
 	kind := inSQLite
-	if onPostgres(cfg) {
+	if cfg.OnPostgres() {
 		kind = inPostgres
 	}
 	if lastStore(cfg.StateDir) == kind {
@@ -60,10 +58,10 @@ func CheckStore(ctx context.Context, cfg *config.Config, log *slog.Logger) (lost
 	unmigrated := refusal.Conflict.Errorf("databaseEnv is set, but the schedules and messages are still in %s; "+
 		"run `rouse migrate` to copy them, or move that file away to go on without them", file)
 	switch {
-	case !onPostgres(cfg) && hasFile && last == inPostgres:
+	case !cfg.OnPostgres() && hasFile && last == inPostgres:
 		return false, refusal.Conflict.Errorf("the store has moved to PostgreSQL, and what has run there since would run again from %s; "+
 			"set databaseEnv again, or go back to that file with `rouse restore %s`, or move it away to start afresh", file, display.Word(file))
-	case !onPostgres(cfg):
+	case !cfg.OnPostgres():
 		return !hasFile && last != "", nil
 	case hasFile && last == inSQLite:
 		return false, unmigrated
@@ -80,7 +78,7 @@ func CheckStore(ctx context.Context, cfg *config.Config, log *slog.Logger) (lost
 // alertLoss tells the operator that the daemon has begun with an empty store.
 func (d *Daemon) alertLoss(ctx context.Context, cfg *config.Config) error {
 	alert := event.StoreLostAlert{Folder: cfg.StateDir}
-	if !onPostgres(cfg) {
+	if !cfg.OnPostgres() {
 		alert.Next = advice.Command(advice.RestoreBackup.Step())
 	}
 	if cfg.Backups.Dir != "" { // backups of the empty store must not displace the last good one

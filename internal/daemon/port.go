@@ -3,12 +3,10 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -40,7 +38,7 @@ func (p *port) rebind(key, address string) (*port, error) {
 	}
 	listener, err := net.Listen("tcp", address)
 	switch {
-	case errors.Is(err, syscall.EADDRINUSE) && p.hasNumberOf(address):
+	case errors.Is(err, syscall.EADDRINUSE) && p != nil && p.number() == portOf(address):
 		return nil, refusal.Conflict.Errorf("%s: this daemon holds the port of %s as %s; restart it to change only the host", key, address, p.listener.Addr())
 	case errors.Is(err, syscall.EADDRINUSE):
 		return nil, refusal.Conflict.Errorf("%s: %s is already in use; stop what listens there, or pick another port", key, address)
@@ -50,8 +48,12 @@ func (p *port) rebind(key, address string) (*port, error) {
 	return &port{address: address, listener: listener}, nil
 }
 
-func (p *port) hasNumberOf(address string) bool {
-	return p != nil && strings.HasSuffix(address, fmt.Sprint(":", p.listener.Addr().(*net.TCPAddr).Port))
+// number returns the TCP port's number, or 0 if there is no port.
+func (p *port) number() uint16 {
+	if p == nil {
+		return 0
+	}
+	return portOf(p.listener.Addr().String())
 }
 
 // serve starts answering, unless the port does already. It gives onError each failure to accept.
@@ -64,7 +66,7 @@ func (p *port) serve(handler http.Handler, maxHeader int, log *slog.Logger, onEr
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError),
 	}
 	if _, isTCP := p.listener.(*net.TCPListener); isTCP {
-		p.server.ConnState = newCrowd().track
+		p.server.ConnState = newConnections().track
 	}
 	go func() {
 		if err := p.server.Serve(watchedListener{p.listener, onError}); !errors.Is(err, http.ErrServerClosed) {
@@ -73,7 +75,7 @@ func (p *port) serve(handler http.Handler, maxHeader int, log *slog.Logger, onEr
 	}()
 }
 
-// A watchedListener tells of its errors, since an idle daemon meets a lack of descriptors nowhere else.
+// A watchedListener reports its errors, since an idle daemon would not otherwise notice that it is out of descriptors.
 type watchedListener struct {
 	net.Listener
 	onError func(error)
@@ -116,12 +118,7 @@ func (p *port) url() string {
 }
 
 // apiPort returns the port of the web page and the API, or 0.
-func (d *Daemon) apiPort() uint16 {
-	if web := d.current.Load().web; web != nil {
-		return portOf(web.listener.Addr().String())
-	}
-	return 0
-}
+func (d *Daemon) apiPort() uint16 { return d.current.Load().web.number() }
 
 func portOf(address string) uint16 {
 	_, digits, _ := net.SplitHostPort(address)

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/rouse/rouse/internal/config"
 	"github.com/rouse/rouse/internal/host/workspace"
@@ -10,6 +11,7 @@ import (
 	"github.com/rouse/rouse/internal/runner/command"
 	"github.com/rouse/rouse/internal/runner/openai"
 	"github.com/rouse/rouse/internal/runner/pi"
+	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -24,10 +26,9 @@ func Programs() []runner.Program {
 
 // Program returns the one of [Programs] that a runner drives, or else the zero one.
 func Program(name string) (_ runner.Program, found bool) {
-	for _, p := range Programs() {
-		if p.Name == name {
-			return p, true
-		}
+	programs := Programs()
+	if i := slices.IndexFunc(programs, func(p runner.Program) bool { return p.Name == name }); i >= 0 {
+		return programs[i], true
 	}
 	return runner.Program{}, false
 }
@@ -55,10 +56,7 @@ func Workspace(cfg *config.Config, agent config.Agent) (*workspace.Workspace, er
 
 func newWorkspace(cfg *config.Config, agent config.Agent, apiPort func() uint16, visitor bool) (*workspace.Workspace, error) {
 	launch := agent.Launch
-	env := map[string]string{}
-	for name, value := range launch.Env {
-		env[name] = value.Reveal()
-	}
+	env := secret.RevealAll(launch.Env)
 	profile, _ := acp.Lookup(launch.Runner)
 	ws, err := workspace.New(workspace.Config{
 		Agent: agent.ID, RenamedFrom: agent.RenamedFrom, StateDir: cfg.StateDir, ConfigFile: cfg.File, TimeZone: cfg.ZoneOf(agent).String(), Workdir: launch.Workdir, Env: env,

@@ -37,42 +37,42 @@ func Token(stateDir string) (secret.Text, error) {
 }
 
 func openStore(ctx context.Context, cfg *config.Config, options store.Options) (*store.Store, error) {
-	if url := cfg.Database.Reveal(); url != "" {
+	if cfg.OnPostgres() {
 		options.Node, options.Lease = cfg.Node, cfg.Lease
-		return store.OpenPostgres(ctx, url, options)
+		return store.OpenPostgres(ctx, cfg.Database.Reveal(), options)
 	}
 	return store.Open(ctx, statedir.Store(cfg.StateDir), options)
 }
 
-// holdFolder keeps other processes of rouse out of a state folder. It locks the folder
+// lockFolder keeps other processes of rouse out of a state folder. It locks the folder
 // itself, since the lock on a file there no longer holds once the file is deleted.
-func holdFolder(dir string) (release func() error, err error) {
+func lockFolder(dir string) (unlock func() error, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the state folder: %w", fault.Name(err))
 	}
-	held := flock.New(dir, flock.SetFlag(os.O_RDONLY))
-	if got, err := held.TryLock(); !got && err == nil { // NFS locks no folder, which leaves the store's own lock
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if got, err := lock.TryLock(); !got && err == nil { // NFS cannot lock a folder; there the store's own lock has to do
 		return nil, sqlite.InUse(statedir.Store(dir))
 	}
-	return held.Unlock, nil
+	return lock.Unlock, nil
 }
 
-// holdState is holdFolder for a daemon. One on PostgreSQL also takes the lock that a SQLite store takes itself.
-func holdState(cfg *config.Config) (release func() error, err error) {
-	if release, err = holdFolder(cfg.StateDir); err != nil || !onPostgres(cfg) {
-		return release, err
+// lockState is lockFolder for a daemon. One on PostgreSQL also takes the lock that a SQLite store takes itself.
+func lockState(cfg *config.Config) (unlock func() error, err error) {
+	unlockFolder, err := lockFolder(cfg.StateDir)
+	if err != nil || !cfg.OnPostgres() {
+		return unlockFolder, err
 	}
-	releaseFolder := release
-	unlock, err := sqlite.Lock(statedir.Store(cfg.StateDir))
+	unlockStore, err := sqlite.Lock(statedir.Store(cfg.StateDir))
 	if err != nil {
-		return nil, errors.Join(err, releaseFolder())
+		return nil, errors.Join(err, unlockFolder())
 	}
-	return func() error { return errors.Join(unlock(), releaseFolder()) }, nil
+	return func() error { return errors.Join(unlockStore(), unlockFolder()) }, nil
 }
 
 // Migrate copies the SQLite store of cfg to the PostgreSQL database that cfg names.
 func Migrate(ctx context.Context, cfg *config.Config) error {
-	if !onPostgres(cfg) {
+	if !cfg.OnPostgres() {
 		return refusal.Invalid.Errorf("%s names no database to move to; add `databaseEnv: ROUSE_DATABASE_URL`, and put its URL in that variable", cfg.File)
 	}
 	if err := store.Migrate(ctx, statedir.Store(cfg.StateDir), cfg.Database.Reveal()); err != nil {

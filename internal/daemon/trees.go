@@ -22,8 +22,8 @@ func protectedPaths(cfg *config.Config) []string {
 	return append(slices.Clip(cfg.Named), cfg.Backups.Dir)
 }
 
-// protect tells the workspaces of that, also those that a reload has kept.
-func (w *wiring) protect() {
+// updateProtected gives the protected paths to every workspace, since a reload keeps some from the config before.
+func (w *wiring) updateProtected() {
 	paths := protectedPaths(&w.config)
 	for _, agent := range w.agents {
 		agent.workspace.Protect(paths)

@@ -25,7 +25,7 @@ type wiring struct {
 	agents   map[string]wiredAgent
 	channels map[string]wake.Channel
 	apiPort  func() uint16 // where the API listens on TCP now, which no sandbox may reach
-	backedUp backup.Source
+	toBackUp backup.Source
 }
 
 // A wiredAgent is what the daemon keeps of an agent. The engine has the rest.
@@ -49,7 +49,7 @@ func wire(ctx context.Context, cfg *config.Config, old *wiring) (*wiring, engine
 		Zone: cfg.Zone, Alerts: cfg.Alerts, Concurrency: cfg.Concurrency, Retention: cfg.Retention, Addresses: addresses(cfg),
 		Secrets: append(cfg.Secrets(), signin.Tokens()), AnyCase: true, Calendars: cfg.Calendars, Agents: make([]wake.Agent, 0, len(cfg.Agents)),
 	}
-	w := &wiring{config: *cfg, agents: make(map[string]wiredAgent, len(cfg.Agents)), channels: wireChannels(cfg, old), apiPort: old.apiPort, backedUp: backupSource(cfg)}
+	w := &wiring{config: *cfg, agents: make(map[string]wiredAgent, len(cfg.Agents)), channels: wireChannels(cfg, old), apiPort: old.apiPort, toBackUp: backupSource(cfg)}
 	w.config.Agents, setup.Channels = nil, w.channels
 
 	probe, protected := sync.OnceValue(func() error { return sandbox.Probe(ctx) }), protectedPaths(cfg)
@@ -75,7 +75,7 @@ func wire(ctx context.Context, cfg *config.Config, old *wiring) (*wiring, engine
 	return w, setup, nil
 }
 
-// handOverFolders gives each renamed agent its old folder for good. Until then it finds that by renamedFrom, so a failure loses nothing.
+// handOverFolders links each renamed agent's new id to its old folder. A failure loses nothing, since renamedFrom still leads there.
 func (w *wiring) handOverFolders(log *slog.Logger) {
 	for id, agent := range w.agents {
 		if err := statedir.HandOver(w.config.StateDir, id, agent.renamedFrom); err != nil {

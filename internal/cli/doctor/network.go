@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rouse/rouse/internal/rules/reach"
+	"github.com/rouse/rouse/internal/text/secret"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -48,10 +49,7 @@ func (a agentExam) network(ctx context.Context) []Finding {
 
 // modelHosts returns the agent's gateways or, if it has none and models may be called, its providers.
 func (a agentExam) modelHosts() []*url.URL {
-	env := map[string]string{}
-	for name, value := range a.Launch.Env {
-		env[name] = value.Reveal()
-	}
+	env := secret.RevealAll(a.Launch.Env)
 	urls := reach.BaseURLs(env)
 	if len(urls) == 0 && a.CallModels {
 		for _, name := range slices.Sorted(maps.Keys(a.Launch.Keys)) {

@@ -4,7 +4,6 @@
 package file
 
 import (
-	"os"
 	"slices"
 
 	"github.com/rouse/rouse/internal/text/refusal"
@@ -25,15 +24,12 @@ func Read(path string, policy SecretPolicy, read func(root Value)) (Environment,
 		return Environment{}, err
 	}
 	src.policy = policy
-	if info, err := os.Stat(path); err == nil && info.Size() > maxSize {
-		return Environment{}, errTooLarge(path)
-	}
 	text, whole, err := readText(path)
 	if err != nil {
 		return Environment{}, err
 	}
 	if !whole {
-		return Environment{}, errTooLarge(path)
+		return Environment{}, refusal.TooLarge.Errorf("%s is larger than 32 MiB, the limit for a config; move schedules to files for include, and long prompts to a bodyFile", path)
 	}
 	if root, ok := src.parse(text); ok {
 		read(root)
@@ -43,10 +39,6 @@ func Read(path string, policy SecretPolicy, read func(root Value)) (Environment,
 		env.Secrets = slices.DeleteFunc(env.Secrets, IsUnset)
 	}
 	return env, src.err()
-}
-
-func errTooLarge(path string) error {
-	return refusal.TooLarge.Errorf("%s is larger than 32 MiB, the limit for a config; move schedules to files for include, and long prompts to a bodyFile", path)
 }
 
 // File returns the absolute path of the file that v is in.

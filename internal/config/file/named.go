@@ -40,7 +40,7 @@ func ReadText(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(transform.NewReader(io.LimitReader(f, limit), unicode.BOMOverride(transform.Nop)))
 }
 
-// ReadText is the function of that name for a file that v names. It also holds all such files to their common limits.
+// ReadText is [ReadText] for a file that v names. It also counts the file against the limits on all such files.
 func (v Value) ReadText(path string, limit int64) ([]byte, error) {
 	if v.src.namedFiles++; v.src.namedFiles <= maxNamedFiles && v.src.namedSize <= maxNamedSize {
 		text, err := ReadText(path, limit)
@@ -58,7 +58,7 @@ func (v Value) Include(path string, text []byte, ifEmpty string) (root Value, ok
 	return src.parse(text)
 }
 
-// Where words the place of v for a fault on another value: its line, and its file if that is not the other's.
+// Where says where v is, for a fault that is reported on from: "line 3", and the file if that is another.
 func (v Value) Where(from Value) string {
 	if v.src.file == from.src.file {
 		return fmt.Sprint("line ", v.line)

@@ -95,21 +95,21 @@ func (c *counters) count(e *event.Event) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if e.Schedule != "" {
-			_ = c.time() // its first start still counts
+			_ = c.observeLateness() // its first start still counts
 			c.retried[e.Message] = true
 		}
 	case event.TypeStarted:
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.untimed = append(c.untimed, e.Turn); len(c.untimed)%timingBatch == 0 {
-			_ = c.time() // what is left is tried again, and a scrape reports the error
+			_ = c.observeLateness() // what is left is tried again, and a scrape reports the error
 		}
 	default:
 	}
 }
 
-// time observes the lateness of the untimed turns. c.mu is held.
-func (c *counters) time() error {
+// observeLateness observes the lateness of the untimed turns. c.mu is held.
+func (c *counters) observeLateness() error {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
 	for len(c.untimed) > 0 {
@@ -160,7 +160,7 @@ func (c *counters) Collect(out chan<- prometheus.Metric) {
 	c.follow()
 	c.startAtZero()
 	c.mu.Lock()
-	err := c.time()
+	err := c.observeLateness()
 	c.mu.Unlock()
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(c.lateness.Desc(), err)

@@ -40,6 +40,15 @@ func (t Text) Reveal() string {
 	return *t.value
 }
 
+// RevealAll returns the values of some variables.
+func RevealAll(variables map[string]Text) map[string]string {
+	plain := make(map[string]string, len(variables))
+	for name, value := range variables {
+		plain[name] = value.Reveal()
+	}
+	return plain
+}
+
 // Format implements [fmt.Formatter].
 func (Text) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, Redacted) }
 
