@@ -38,6 +38,7 @@ const (
 	noSuchModel
 	notAStream
 	outOfTokens
+	filtered // by the provider's content filter
 )
 
 // A failure is why a request got no usable response.
@@ -173,7 +174,7 @@ var diagnoses = []struct {
 	{regexp.MustCompile(`(?i)enable-auto-tool-choice|requires --jinja`), other, "start the server with those flags"},
 	{regexp.MustCompile(`(?i)not support tools|support tool use|(tools?|tool use|(tool|function) calling) (is|are) not (supported|enabled)`), other, adviceTools},
 	{regexp.MustCompile(`(?i)model_not_found|DeploymentNotFound|invalid[_ ]model|not a valid model|model not exist|model\b.{0,80}(not found|does not exist)`), noSuchModel, "check model"},
-	{regexp.MustCompile(`(?i)content_filter|content management policy`), other, "reword the prompt"},
+	{regexp.MustCompile(`(?i)content_filter|content management policy`), filtered, "reword the prompt"},
 }
 
 var (

@@ -26,14 +26,18 @@ type session struct {
 	current    history // this turn, from its prompt on; empty until the model has answered that
 	unanswered history // joins current once the model has answered it, so that a retry doubles nothing
 
-	steers     []wake.Steer // those in unanswered
-	steered    []string     // the prompts of those taken
-	deaf       bool         // a steer was left for the next turn, so the later ones are too
-	reminded   bool         // the model was told how to call a tool
-	heldText   string       // what the model wrote around the call that it was told about
-	compacted  bool         // past is shorter than what was stored
-	dropped    bool         // and some of it is in no summary
-	maxTokens  int          // if not zero, a lower window than the runner's, after an overflow
+	steers         []wake.Steer // those in unanswered
+	steered        []string     // the prompts of those taken
+	steersDeferred bool         // a steer was left for the next turn, so the later ones are too
+
+	reminded bool   // the model wrote a call as text, and was told how to make one
+	heldText string // what it wrote around that call
+
+	compacted        bool // past is shorter than what was stored
+	dropped          bool // some of what past has lost is in no summary
+	summaryPostponed bool // a summary failed, so this turn asks for another only if a request is refused
+	maxTokens        int  // if not zero, a lower window than the runner's, after an overflow
+
 	transcript answer.Transcript
 	usage      wake.Usage
 }
@@ -55,7 +59,7 @@ func (s *session) converse(ctx context.Context) error {
 			return err
 		}
 		if len(s.current) == 0 && said.blank() {
-			return errors.New("the model's response was empty, with no output tokens; see the server's log or status page")
+			return errors.New("the model's response was empty, with no output tokens; " + adviceServer)
 		}
 		s.accept(said.message)
 
@@ -96,17 +100,29 @@ func (s *session) respond(ctx context.Context) (response, error) {
 		case refused.mayBeImages() && s.dropImages(refused):
 		case refused.kind != overflow:
 			return said, err
-		case overflows < maxOverflows && s.shrink(ctx, req.tokens(), refused.window):
-			overflows++
-		case ctx.Err() != nil:
-			return said, context.Cause(ctx)
-		case s.dropImages(refused):
-		case len(s.current) == 0:
-			return said, fmt.Errorf("%w: %w", wake.ErrTooLong, err)
 		default:
-			return said, err
+			if err := s.handleOverflow(ctx, req, refused, overflows); err != nil {
+				return said, err
+			}
+			overflows++
 		}
 	}
+}
+
+// handleOverflow shortens a request that was refused for its size, or returns the error that ends the turn.
+func (s *session) handleOverflow(ctx context.Context, req request, refused *failure, earlierOverflows int) error {
+	if earlierOverflows < maxOverflows {
+		if shorter, err := s.shrink(ctx, req.tokens(), refused.window); shorter || err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.dropImages(refused):
+		return nil
+	case len(s.current) == 0:
+		return fmt.Errorf("%w: %w", wake.ErrTooLong, refused)
+	}
+	return refused
 }
 
 func (s *session) request() request {
@@ -172,13 +188,13 @@ func (s *session) hear(said response) (reminder string, _ error) {
 // messages in a row. One that is too long waits for a turn of its own, where it can fail alone.
 func (s *session) takeSteers() {
 	var prompts []string
-	for room := s.PromptLimit(); !s.deaf; {
+	for room := s.PromptLimit(); !s.steersDeferred; {
 		steer, waiting := s.nextSteer()
 		if !waiting {
 			break
 		}
 		if room -= len(steer.Prompt); room < 0 {
-			s.deaf = true
+			s.steersDeferred = true
 			break
 		}
 		s.steers, prompts = append(s.steers, steer), append(prompts, steer.Prompt)

@@ -139,7 +139,7 @@ func (e *endpoint) judgeResponse(said response, finish string) *failure {
 	stopped := fmt.Sprintf("the model stopped with the reason %.60q", finish)
 	switch {
 	case strings.HasPrefix(finish, "content_filter"), finish == "refusal":
-		return e.fail(other, "its content filter withheld the answer", "reword the prompt")
+		return e.fail(filtered, "its content filter withheld the answer", "reword the prompt")
 	case finish == "insufficient_system_resource", strings.Contains(finish, "malformed_function_call"): // DeepSeek, Gemini
 		return e.fail(passing, stopped, "")
 	case strings.Contains(finish, "error"), finish == "abort":

@@ -114,6 +114,44 @@ func TestAnOutageCostsTheConversationNothing(t *testing.T) {
 	})
 }
 
+func TestASummaryThatFailsOnceCostsTheConversationNothing(t *testing.T) {
+	brokenOff := events(delta(`"content":"We ta"`))
+	for name, tc := range map[string]struct {
+		past    int // tokens
+		summary http.HandlerFunc
+		fits    bool
+	}{
+		"an overload":                        {3500, refuses(503, "down"), true},
+		"a broken stream":                    {3500, brokenOff, true},
+		"a refusal while there is room":      {2200, refuses(400, "no"), true},
+		"an overload when there is no room":  {5000, refuses(503, "down"), false},
+		"a rate limit when there is no room": {5000, refuses(429, "slow down"), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				summary := tc.summary
+				c, _ := at(t, Options{ContextTokens: 4000}, func(x exchange) http.HandlerFunc {
+					switch {
+					case strings.Contains(x.body, "Summary so far"):
+						return summary
+					case len(x.body)/4 > 4000:
+						return refuses(400, "Prompt is too long")
+					}
+					return hello
+				})
+				c.context = history{{Role: roleUser, Text: "Remember tea. " + prose(tc.past)}, {Role: roleAssistant, Text: "Noted."}}.encode()
+				reply, err := c.run(t.Context(), "Hi.")
+				equal(t, "answered", err == nil, tc.fits)
+				equal(t, "given up as too long", errors.Is(err, wake.ErrTooLong), false)
+				equal(t, "history kept", strings.Contains(string(reply.Context), "Remember tea."), true)
+
+				summary = events(delta(`"content":"They like tea."`), finish("stop"))
+				contains(t, string(c.say("Again.").Context), "They like tea.")
+			})
+		})
+	}
+}
+
 func TestAPromptThatCannotFitFailsAloneAndLeavesTheHistory(t *testing.T) {
 	for _, refusal := range []string{"Prompt is too long", "prompt is too long: 45000 tokens > 32000 maximum"} {
 		c := scripted(t, Options{}, withWindow(32000, refusal, longWork(0, model.Say("We talked."))))
