@@ -35,6 +35,11 @@ func (w *Workspace) Folders(c wake.Conversation) []string {
 	return append(w.For(c).workFolders(), w.Received(c))
 }
 
+// GuestFolders returns those that belong to a guest's conversation alone.
+func (w *Workspace) GuestFolders(c wake.Conversation) []string {
+	return []string{filepath.Join(w.guestDir(c), "work"), w.Received(c)}
+}
+
 // Readable returns what a program with reading tools can read in a turn. With approve it has a shell.
 func (w *Workspace) Readable(c wake.Conversation, approve bool) tools.Readable {
 	if approve {

@@ -58,10 +58,12 @@ func (r *Runner) Readable(c wake.Conversation, g wake.Grants) tools.Readable {
 	switch {
 	case r.opensNoFile(c, grant{g.Approve, g.Ask}):
 		return tools.Readable{Folders: []string{r.ws.Received(c)}}
-	case !g.Approve && !c.Guest: // it would have to ask before it read a mount
-		return tools.Readable{Folders: []string{r.ws.For(c).Workdir(), r.ws.Received(c)}}
+	case g.Approve:
+		return tools.Readable{Anything: true}
+	case c.Guest: // the program's own rules may deny it some of what is shared, and attach does not know them
+		return tools.Readable{Folders: r.ws.GuestFolders(c)}
 	}
-	return r.ws.Readable(c, g.Approve)
+	return tools.Readable{Folders: []string{r.ws.For(c).Workdir(), r.ws.Received(c)}} // it would have to ask before it read a mount
 }
 
 // opensNoFile reports whether a turn has no tool at all by which to read a file.
