@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -92,13 +91,8 @@ func (c *conn) sort(line []byte) error {
 	switch {
 	case m.Method == sdk.ClientMethodSessionUpdate:
 		return c.update(m.Params)
-	case m.Method == "_claude/sdkMessage":
-		return c.claudeMessage(m.Params)
-	case m.Method == methodRetry, m.Method == methodLimited:
-		c.noteLimit(m.Method, m.Params)
-		return nil
 	case m.ID == nil:
-		return nil // no other notification matters
+		return c.notification(m.Method, m.Params)
 	case string(m.ID) == "null" && m.Error != nil:
 		return fmt.Errorf("it could not read a request: %w", agentError(m.Error))
 	case m.Method == "":
@@ -126,40 +120,13 @@ func (c *conn) update(params json.RawMessage) error {
 	return c.listener.update(n)
 }
 
-// claudeMessage takes a whole message of Claude Code's model, or news of its plan's limit, which its profile asks for.
-func (c *conn) claudeMessage(params json.RawMessage) error {
-	var n struct {
-		Message struct {
-			Parent string `json:"parent_tool_use_id"` // of a subagent's
-			Error  string // Claude Code wrote it, to report a failure
-			Limit  struct {
-				Status   string
-				ResetsAt int64
-			} `json:"rate_limit_info"`
-			Message struct {
-				ID      sdk.MessageId
-				Content []struct{ Text string }
-			}
-		}
-	}
+func (c *conn) notification(method string, params json.RawMessage) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.listener == nil || json.Unmarshal(params, &n) != nil || n.Message.Parent != "" {
+	if c.listener == nil {
 		return nil
 	}
-	var text strings.Builder
-	for _, block := range n.Message.Message.Content {
-		text.WriteString(block.Text)
-	}
-	switch {
-	case n.Message.Limit.Status == "rejected" && n.Message.Limit.ResetsAt > 0: // the turn may yet go on, as extra usage
-		c.listener.limit.until = time.Unix(n.Message.Limit.ResetsAt, 0)
-	case n.Message.Error != "":
-		c.listener.fail()
-	case text.Len() > 0:
-		return c.listener.confirm(n.Message.Message.ID, text.String())
-	}
-	return nil
+	return c.listener.notification(method, params)
 }
 
 // response marks where a prompt ends or a steer is accepted among the updates,

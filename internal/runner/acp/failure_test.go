@@ -139,3 +139,15 @@ func TestAMissingKeyDoesNotCostTheContext(t *testing.T) {
 }
 
 func runs(pid int) bool { return syscall.Kill(pid, 0) == nil }
+
+func TestTextThatBrokeOffIsLeftOutWheneverOpencodeSaysSo(t *testing.T) {
+	a := newAgent(t, "opencode")
+	for _, script := range []string{
+		"message Half; broken 4; more Whole.",
+		"message Half; broken 4; message Whole.",
+		"message Ha; broken 4; more lf; more Whole.",
+		"message Half; broken 4; more Half; broken 8; more Whole.",
+	} {
+		expect.Equal(t, script, a.ask(script).Answer, "Whole.")
+	}
+}

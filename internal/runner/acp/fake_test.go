@@ -139,6 +139,10 @@ func (f *fake) do(verb, rest string) {
 	case "message": // one of its own
 		f.messages++
 		f.update(object{"sessionUpdate": "agent_message_chunk", "messageId": strconv.Itoa(f.messages), "content": object{"type": "text", "text": rest}})
+	case "more": // of the latest message
+		f.update(object{"sessionUpdate": "agent_message_chunk", "messageId": strconv.Itoa(f.messages), "content": object{"type": "text", "text": rest}})
+	case "broken": // as opencode's plugin says it
+		send(object{"method": "_rouse/broken", "params": object{"messageId": strconv.Itoa(f.messages), "bytes": json.Number(rest)}})
 	case "recall":
 		f.say(past(f.session))
 	case "model":

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	_ "embed" // for the plugin
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -10,16 +9,6 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/rouse/rouse/internal/runner"
-)
-
-// opencodePlugin sends the two notifications below.
-//
-//go:embed opencode.ts
-var opencodePlugin string
-
-const (
-	methodRetry   = "_rouse/retry"
-	methodLimited = "_rouse/limited"
 )
 
 // maxSleep is how long an agent may wait for its provider within a turn.
@@ -42,26 +31,6 @@ func saysLimited(e *sdk.RequestError) bool {
 // codexGaveUp reports whether the text with which Codex has failed a turn is its own account of the status 429.
 func codexGaveUp(failure string) bool {
 	return strings.HasPrefix(failure, "exceeded retry limit, last status: 429")
-}
-
-// noteLimit takes a notification from opencode's plugin.
-func (c *conn) noteLimit(method string, params json.RawMessage) {
-	var retry struct {
-		Message string
-		At      float64 // in milliseconds since 1970
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.listener == nil || json.Unmarshal(params, &retry) != nil {
-		return
-	}
-	switch at := time.UnixMilli(int64(retry.At)); {
-	case method == methodLimited:
-		c.listener.limit.met = true
-	case time.Until(at) > maxSleep:
-		c.listener.limit = limit{met: true, until: at, sleeping: &runner.AgentError{Text: retry.Message}}
-		c.listener.signal()
-	}
 }
 
 // sleeping returns the error with which to end a turn whose agent would otherwise sleep through a limit, if it would.

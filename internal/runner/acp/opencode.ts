@@ -1,13 +1,55 @@
-// Tells rouse what opencode's ACP server keeps to itself: that it is about to sleep
-// until its provider takes requests again, and that a turn has failed with the status 429.
+// Tells rouse what opencode's ACP server keeps to itself: that it is about to sleep until its provider
+// takes requests again, that a turn has failed with the status 429, and which text broke off.
 // It also keeps the user's settings from allowing what rouse denies to a turn, or asks about.
+
+interface Part {
+  id: string;
+  type: string;
+  sessionID: string;
+  messageID: string;
+  reason?: string;
+}
 
 interface Event {
   type: string;
   properties: {
     status?: { type: string; message?: string; next?: number };
     error?: { data?: { statusCode?: number } };
+    part?: Part;
+    sessionID?: string;
+    partID?: string;
+    delta?: string;
   };
+}
+
+/** One response of the model. After an error, opencode streams the next into the same message. */
+interface Attempt {
+  messageID: string;
+  textPartID?: string;
+  /** How much text the message has, with that of earlier attempts. */
+  bytes: number;
+  /** It ended in good order, or called a tool. */
+  whole: boolean;
+}
+
+/** The latest attempt of each session. */
+const attempts = new Map<string | undefined, Attempt>();
+
+/** Follows the parts of a response, and reports one that broke off when the next begins. */
+function track(part: Part): void {
+  const last = attempts.get(part.sessionID);
+  const sameMessage = last?.messageID === part.messageID;
+  if (part.type === "step-start") {
+    if (last && !last.whole) {
+      notify("_rouse/broken", { messageId: last.messageID, bytes: last.bytes });
+    }
+    attempts.set(part.sessionID, { messageID: part.messageID, bytes: last && sameMessage ? last.bytes : 0, whole: false });
+  } else if (last && sameMessage) {
+    last.whole ||= part.type === "tool" || (part.type === "step-finish" && part.reason !== "unknown");
+    if (part.type === "text") {
+      last.textPartID = part.id;
+    }
+  }
 }
 
 interface Rules {
@@ -33,7 +75,14 @@ export default async function () {
       }
     },
     async event({ event: { type, properties } }: { event: Event }) {
-      if (type === "session.status" && properties.status?.type === "retry") {
+      if (type === "message.part.updated" && properties.part) {
+        track(properties.part);
+      } else if (type === "message.part.delta") {
+        const attempt = attempts.get(properties.sessionID);
+        if (attempt && attempt.textPartID === properties.partID) {
+          attempt.bytes += Buffer.byteLength(properties.delta ?? "");
+        }
+      } else if (type === "session.status" && properties.status?.type === "retry") {
         notify("_rouse/retry", { message: properties.status.message, at: properties.status.next });
       } else if (type === "session.error" && properties.error?.data?.statusCode === 429) {
         notify("_rouse/limited", {});

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rouse/rouse/internal/rules/answer"
 	"github.com/rouse/rouse/internal/runner"
+	"github.com/rouse/rouse/internal/text/words"
 )
 
 // maxMessages bounds the messages in a row with no tool call between them.
@@ -29,6 +30,10 @@ type speech struct {
 	// Claude Code repeats each text once it is whole, and so tells it from one that broke off.
 	confirms  bool
 	confirmed sdk.MessageId
+
+	// opencode's plugin says how many bytes at the start of a message broke off. That can overtake the chunks.
+	broken   map[sdk.MessageId]int
+	received int // bytes of the latest message
 
 	size     int // bytes of text in the turn
 	thought  int // bytes of reasoning since the latest tool call
@@ -62,8 +67,9 @@ func (s *speech) add(id sdk.MessageId, text string) (shown string, err error) {
 			s.retract()
 		}
 		s.keep()
-		s.message = id
+		s.message, s.received = id, 0
 	}
+	s.received += len(text)
 	if id == "" || id != s.confirmed {
 		s.open.WriteString(text)
 	}
@@ -87,7 +93,12 @@ func (s *speech) retract() { s.open.Reset() }
 
 // keep makes the message that has come in part of the answer.
 func (s *speech) keep() {
-	if s.open.Len() == 0 {
+	text := s.open.String()
+	s.open.Reset()
+	if broken := s.broken[s.message]; broken > 0 {
+		text = words.Suffix(text, max(0, s.received-broken))
+	}
+	if text == "" {
 		return
 	}
 	if s.finished { // only now, since the last reply of all may yet be marked as cut off
@@ -96,8 +107,7 @@ func (s *speech) keep() {
 	if slices.ContainsFunc(s.calls, func(c *toolCall) bool { return !c.own }) {
 		s.said.Work()
 	}
-	s.said.Say(s.open.String())
-	s.open.Reset()
+	s.said.Say(text)
 	s.calls, s.finished, s.spoke = s.calls[:0], false, true
 }
 

@@ -50,7 +50,10 @@ type toolCall struct {
 }
 
 func newTranscript(turn wake.Turn, session sdk.SessionId) *transcript {
-	return &transcript{turn: turn, session: session, running: map[sdk.ToolCallId]*toolCall{}, moved: make(chan struct{}, 1)}
+	return &transcript{
+		turn: turn, session: session, speech: speech{broken: map[sdk.MessageId]int{}},
+		running: map[sdk.ToolCallId]*toolCall{}, moved: make(chan struct{}, 1),
+	}
 }
 
 func (t *transcript) update(n sdk.SessionNotification) error {
@@ -70,22 +73,6 @@ func (t *transcript) update(n sdk.SessionNotification) error {
 		t.codexStatus(u.SessionInfoUpdate)
 	}
 	return nil
-}
-
-// codexStatus takes what Codex tells only in passing: that it asks its model
-// again, or that the turn has failed, which it then ends as it does any other.
-func (t *transcript) codexStatus(u *sdk.SessionSessionInfoUpdate) {
-	var codex struct {
-		ThreadStatus struct{ Type string }
-		Error        struct{ WillRetry bool }
-	}
-	switch meta, _ := u.Meta.Value(); {
-	case meta.Get("codex", &codex) != nil:
-	case codex.ThreadStatus.Type == "systemError":
-		t.fail()
-	case codex.Error.WillRetry:
-		t.retract()
-	}
 }
 
 func (t *transcript) say(chunk *sdk.SessionUpdateAgentMessageChunk) error {

@@ -56,7 +56,7 @@ func table() []row {
 		},
 		{
 			name: "opencode", setup: agents.Opencode, open: openACP, model: "loopback/other", shell: "bash", field: "command",
-			firstTurn: true, private: true, steers: true, price: agents.PiUSD,
+			firstTurn: true, private: true, steers: true, dropsBroken: true, price: agents.PiUSD,
 		},
 		{
 			name: "gemini", setup: agents.Gemini, open: openACP, model: "other", shell: "run_shell_command", field: "command",
