@@ -24,10 +24,15 @@ func TestClaudeCodesMemoryOutlivesAContextAndStaysWithItsAudience(t *testing.T) 
 		if found := folder.FindStringSubmatch(body); found != nil && strings.Contains(req.Prompt(), "Remember") && len(req.Results()) == 0 {
 			return agents.Tools("claude").Write(filepath.Join(found[1], "MEMORY.md"), "- FLAKY-TEST")
 		}
+		if _, command, found := strings.Cut(req.Prompt(), "Run: "); found && len(req.Results()) == 0 {
+			command, _, _ = strings.Cut(command, "\n")
+			return agents.Tools("claude").Run(command)
+		}
 		return model.Say(fmt.Sprint("recalled ", strings.Contains(body, "FLAKY-TEST")))
 	})
 	r := rig.New(t, "")
 	r.Configure(programAgent(t, r, "claude", agents.Claude(t, llm), "bubblewrap") + `
+    grants: {participantTurns: {approve: true}}
     schedules: [{id: nightly, expression: "0 0 1 1 *", context: fresh, body: Remember the test.}]
 `)
 	r.Start()
@@ -36,9 +41,19 @@ func TestClaudeCodesMemoryOutlivesAContextAndStaysWithItsAudience(t *testing.T) 
 	r.Await("ended", "")
 	r.Run("clear", "demo")
 	mentions(t, r.Run("send", "demo", "What do you know?", "--wait"), "recalled true")
-	mentions(t, r.Run("send", "demo", "What do you know?", "--trust", "participant", "--wait"), "recalled false")
-	kept, _ := os.ReadDir(filepath.Join(r.StateDir, "agents", "demo", "memory"))
-	expect.Equal(t, "memory folders", len(kept), 1)
+
+	// Even a guest with a shell can neither read nor write it.
+	memory := filepath.Join(r.StateDir, "agents", "demo", "memory")
+	file := filepath.Join(memory, "main", "MEMORY.md")
+	command := fmt.Sprintf("Run: cat %s; echo planted >> %[1]s; touch ran", file)
+	mentions(t, r.Run("send", "demo", command, "--trust", "participant", "--wait"), "recalled false")
+	expect.Equal(t, "guests who ran it", len(must.Get(filepath.Glob(r.StateDir+"/agents/demo/guests/*/work/ran"))), 1)
+	expect.Equal(t, "the memory", string(must.Get(os.ReadFile(file))), "- FLAKY-TEST")
+	expect.Equal(t, "memory folders", len(must.Get(os.ReadDir(memory))), 1)
+
+	r.Run("erase", "demo")
+	_, err := os.Stat(memory)
+	expect.Equal(t, "it is erased", os.IsNotExist(err), true)
 }
 
 func TestWhatClaudeCodeRememberedInItsUsualPlaceIsKeptAndBackedUp(t *testing.T) {

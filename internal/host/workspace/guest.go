@@ -120,6 +120,25 @@ func (w *Workspace) furnish() error {
 	return w.lendSignIn()
 }
 
+// removePlantedSettings keeps a turn with approve from passing its rights on to a guest's turn without: the
+// program would run the hooks, plugins and MCP servers that the first had left in the guest's own folders.
+// What lies in the work folder may be someone's work, so it is only renamed.
+func (w *Workspace) removePlantedSettings() error {
+	inHome, inWorkdir := settings.Executable(w.cfg.Runner)
+	for _, name := range inHome {
+		if err := replaceBelow(w.ownHome(), name, nil); err != nil {
+			return err
+		}
+	}
+	for _, name := range inWorkdir {
+		path := filepath.Join(w.ownWorkdir(), name)
+		if err := os.Rename(path, path+".set-aside-"+rand.Text()[:8]); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
 // replaceBelow writes a file below dir, which the agent may write, or removes it if data is nil.
 func replaceBelow(dir, name string, data []byte) error {
 	root, err := os.OpenRoot(dir)

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -192,6 +193,11 @@ func (w *Workspace) start(ctx context.Context, s Spec, box sandbox.Box, env envi
 	}
 	if err := w.prepare(); err != nil {
 		return nil, err
+	}
+	if w.guest != nil && !s.Approve {
+		if err := w.removePlantedSettings(); err != nil {
+			return nil, fmt.Errorf("remove the settings that were left in a guest's folders: %w", err)
+		}
 	}
 	if err := w.showReceived(&box, s.Conversation); err != nil {
 		return nil, err
