@@ -19,6 +19,7 @@ import (
 )
 
 func TestOnlyHealthAndThePagesFilesNeedNoToken(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	for path, want := range map[string]int{
 		"/": 200, "/page/main.js": 200, "/page/theme.css": 200, "/v1/health": 200,
@@ -41,6 +42,7 @@ func TestOnlyHealthAndThePagesFilesNeedNoToken(t *testing.T) {
 }
 
 func TestOpenGivesTheAddressToTheBrowserOrElseToTheUser(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	address := s.base + "/#token=" + s.token
 	printed := func(why string) {
@@ -64,6 +66,7 @@ func TestOpenGivesTheAddressToTheBrowserOrElseToTheUser(t *testing.T) {
 }
 
 func TestACodeSignsOneBrowserIn(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	address := s.base + "/#code=" + must.Get(s.Client.NewCode(t.Context())).Code
 	b := newBrowser(t)
@@ -75,6 +78,7 @@ func TestACodeSignsOneBrowserIn(t *testing.T) {
 }
 
 func TestACodeIsNoGoodAfterTwoMinutes(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var codes web.Codes
 		for age, want := range map[time.Duration]int{119 * time.Second: http.StatusOK, 121 * time.Second: http.StatusUnauthorized} {
@@ -89,6 +93,7 @@ func TestACodeIsNoGoodAfterTwoMinutes(t *testing.T) {
 }
 
 func TestOpenSaysWhatToAddWhenThePageIsOff(t *testing.T) {
+	t.Parallel()
 	r := rig.New(t, "agents: [{id: demo, runner: command, command: [cat], sandbox: none}]")
 	r.Start()
 	if got := r.Refused("open"); !strings.Contains(got, "listen: 127.0.0.1:7685") || !strings.Contains(got, "rouse.yaml") {

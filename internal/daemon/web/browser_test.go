@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,7 +22,39 @@ import (
 	"github.com/rouse/rouse/internal/testkit/rig"
 )
 
-// A browser is a headless Chromium with one tab. An exception or a breach of the page's policy fails its test.
+// chromiumProgram prefers the build that has no windows, which takes far less CPU.
+func chromiumProgram() string {
+	if path, err := exec.LookPath("chromium-headless-shell"); err == nil {
+		return path
+	}
+	return "chromium"
+}
+
+// chromium starts the one process that all tests share.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	home, err := os.MkdirTemp("", "chromium")
+	if err != nil {
+		return nil, err
+	}
+	// chromedp turns Chromium's sandbox off only for root, for whom it does not start.
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(chromiumProgram()), chromedp.StartTimeout(rig.Patience), chromedp.DisableGPU,
+		chromedp.NoInheritEnv, chromedp.Env("HOME="+home, "PATH=/usr/bin:/bin"),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, _ := chromedp.NewContext(allocator)
+	stopChromium = func() {
+		_ = chromedp.Cancel(ctx) // lets it close its profile before that is removed
+		stop()
+		_ = os.RemoveAll(home)
+	}
+	_, err = chromedp.Run(ctx, chromedp.Steps())
+	return ctx, err
+})
+
+var stopChromium = func() {}
+
+// A browser is a tab that shares no storage with another test's. An exception or a breach of the page's policy fails its test.
 type browser struct {
 	t   testing.TB
 	ctx context.Context
@@ -33,13 +66,10 @@ type browser struct {
 
 func newBrowser(t testing.TB) *browser {
 	t.Helper()
-	// chromedp turns Chromium's sandbox off only for root, for whom it does not start.
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(need.Program(t, "chromium")), chromedp.StartTimeout(rig.Patience), chromedp.DisableGPU,
-		chromedp.NoInheritEnv, chromedp.Env("HOME="+t.TempDir(), "PATH=/usr/bin:/bin"),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	ctx, _ := chromedp.NewContext(allocator)
+	need.Program(t, chromiumProgram())
+	shared, err := chromium()
+	check(t, err)
+	ctx, closeTab := chromedp.NewContext(shared, chromedp.WithNewBrowserContext())
 	console, dialogs := chromedp.Console(ctx), chromedp.Events(ctx, page.JavascriptDialogOpening)
 
 	b := &browser{t: t, ctx: ctx, questions: make(chan string, 100)}
@@ -62,8 +92,7 @@ func newBrowser(t testing.TB) *browser {
 		}
 	})
 	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx) // lets it close its profile before that is removed
-		stop()
+		closeTab()
 		listeners.Wait()
 	})
 	b.do(chromedp.EmulateViewport(1280, 900))

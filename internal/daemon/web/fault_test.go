@@ -8,6 +8,7 @@ import (
 )
 
 func TestABannerShowsAFaultOfTheHostWhileItStands(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	b := s.open()
 	store := statedir.Store(s.StateDir)

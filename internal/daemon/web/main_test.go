@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 	}
 	defer agents.Cleanup()
 	m.Run()
+	stopChromium()
 }
 
 var atNoon = "timeZone: " + rig.Noon + "\n"

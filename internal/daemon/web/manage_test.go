@@ -19,6 +19,7 @@ import (
 func option(name string) string { return `[name="option.` + name + `"]` }
 
 func TestANameThatExistsLeadsToAnEditWhichKeepsAllElse(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "calendars: {workdays: {days: mon-fri}}\nagents: [{id: demo, MODEL}]")
 	s.Run("schedule", "demo", "Look.", "--name", "builds", "--cron", "0 3 * * *", "--zone", "Asia/Tokyo", "--channel", "chat:ci",
 		"--check", "[ -e news ]", "--jitter", "5m", "--calendar", "workdays", "--end", "2099-01-01")
@@ -78,6 +79,7 @@ func TestANameThatExistsLeadsToAnEditWhichKeepsAllElse(t *testing.T) {
 }
 
 func TestAnEditNeverSavesWhatStandsInForASecret(t *testing.T) {
+	t.Parallel()
 	const key = "a-key-that-is-only-for-this-test"
 	s := newSite(t, "agents: [{id: demo, MODEL, apiKeyEnv: KEY}]")
 	s.Env = append(s.Env, "KEY="+key)
@@ -107,6 +109,7 @@ func TestAnEditNeverSavesWhatStandsInForASecret(t *testing.T) {
 }
 
 func TestAConfigScheduleNamesItsFileAndCanBeFollowed(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents: [{id: demo, MODEL, include: jobs.yaml}]")
 	prompt, jobs := s.Write("prompt.md", "Look."), s.Write("jobs.yaml", "# Jobs\n- {id: draft, expression: '0 3 29 2 *', bodyFile: prompt.md}\n")
 	s.start()
@@ -129,6 +132,7 @@ func TestAConfigScheduleNamesItsFileAndCanBeFollowed(t *testing.T) {
 }
 
 func TestADoubleClickActsOnceAndAOneShotAsksFirst(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}, {id: a, MODEL, limits: {attempts: 1}}, {id: b, MODEL, limits: {attempts: 1}}]")
 	s.Run("schedule", "demo", "hi", "--name", "cron", "--cron", "0 3 29 2 *")
 	s.Run("schedule", "demo", "hi", "--name", "once", "--after", "1d")
@@ -168,6 +172,7 @@ func TestADoubleClickActsOnceAndAOneShotAsksFirst(t *testing.T) {
 }
 
 func TestANewZoneMovesAOneShotByNothingElse(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	s.Run("schedule", "demo", "Look.", "--name", "once", "--at", "2098-03-04 09:00", "--zone", "Asia/Tokyo", "--jitter", "1h")
 	want := get[api.Schedule](s, "/v1/schedules/demo/once").NextAt.Add(9 * time.Hour)
@@ -184,6 +189,7 @@ func TestANewZoneMovesAOneShotByNothingElse(t *testing.T) {
 }
 
 func TestAMessageIsSentAndItsCallApprovedFromThePage(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL, shell: true, grants: {approve: ask}}]")
 	b := s.open()
 	b.click(".head", "demo")
@@ -213,6 +219,7 @@ func TestAMessageIsSentAndItsCallApprovedFromThePage(t *testing.T) {
 }
 
 func TestACallIsShownWholeAndInTheOrderInWhichItRuns(t *testing.T) {
+	t.Parallel()
 	const first, second = "\u05d0", "\u05d1" // Hebrew letters, which a browser would swap, with all that lies between them
 	command := "cat " + first + " > " + second + " # " + strings.Repeat("W", 3000) + " the end"
 	provider := model.Start(t, func(context.Context, model.Request) model.Response { return agents.Tools("openai").Run(command) })
@@ -234,6 +241,7 @@ func TestACallIsShownWholeAndInTheOrderInWhichItRuns(t *testing.T) {
 }
 
 func TestATokenOutlivesAnOldLinkAndSigningOutLeavesNothingInAnyTab(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	s.Run("schedule", "demo", "A private prompt.", "--after", time.Hour.String())
 	b := s.open()

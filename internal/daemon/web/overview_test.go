@@ -24,6 +24,7 @@ func equal(t *testing.T, what string, got []string, want ...string) {
 }
 
 func TestTheTimelineGathersEachSlotUnderItsGravestOutcome(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents: [{id: a, MODEL}, {id: b, MODEL}]")
 	from := time.Now().Add(-12 * time.Hour).Truncate(time.Hour)
 	at := func(minutes time.Duration) time.Time { return from.Add(minutes * time.Minute) }
@@ -60,6 +61,7 @@ func TestTheTimelineGathersEachSlotUnderItsGravestOutcome(t *testing.T) {
 }
 
 func TestComingWakeupsAreThoseThatWillFire(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: a, MODEL}]")
 	from := time.Now().UTC().Truncate(24 * time.Hour).Add(48 * time.Hour)
 	s.Run("schedule", "a", "hi", "--name", "tokyo", "--cron", "0 12 * * *", "--zone", "Asia/Tokyo")
@@ -84,6 +86,7 @@ func TestComingWakeupsAreThoseThatWillFire(t *testing.T) {
 }
 
 func TestSpendHasEachDayAndOnlyLimitsThatBindAll(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents: [{id: a, MODEL, limits: {turnsPerDay: 5, tokensPerDay: 900}}, {id: b, MODEL, limits: {turnsPerDay: 7}}]")
 	then := time.Now().UTC().AddDate(0, 0, -3)
 	s.inventPast(time.UTC, []record{{"a", "x", "ok", then, time.Second, 0.5, ""}, {"b", "x", "failed", then, time.Second, 0.25, ""}})
@@ -139,6 +142,7 @@ func concerns(s *site) (all []string) {
 }
 
 func TestWhatIsStuckNeedsAttentionUntilItIsMended(t *testing.T) {
+	t.Parallel()
 	s := startTroubled(t)
 	equal(t, "the concerns", concerns(s),
 		"undelivered 1 webhook:team", "suspended 1 broken broken/nightly", "failed 1 broken", "held 1 capped", "retrying 1 flaky", "paused 1 resting")
@@ -148,6 +152,7 @@ func TestWhatIsStuckNeedsAttentionUntilItIsMended(t *testing.T) {
 }
 
 func TestPostgreSQLGivesTheSameOverview(t *testing.T) {
+	t.Parallel()
 	from := time.Now().Add(-time.Hour)
 	overview := func(s *site) []string {
 		s.Run("schedule", "capped", "hi", "--name", "soon", "--after", "1h")
@@ -167,6 +172,7 @@ func TestPostgreSQLGivesTheSameOverview(t *testing.T) {
 }
 
 func TestQuietHoursAndACronThatRecoveredNeedNoAttention(t *testing.T) {
+	t.Parallel()
 	now := time.Now().UTC()
 	s := startSite(t, `agents:
   - {id: asleep, MODEL, quietHours: "`+now.Add(-time.Hour).Format("15:04-")+now.Add(time.Hour).Format("15:04")+`"}
@@ -184,6 +190,7 @@ func TestQuietHoursAndACronThatRecoveredNeedNoAttention(t *testing.T) {
 }
 
 func TestABadQueryIsRefusedByItsField(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	now := time.Now()
 	day := period(now, now.Add(24*time.Hour))

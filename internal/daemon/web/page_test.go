@@ -16,6 +16,7 @@ import (
 const hostile = `<img src=x onerror=document.title=1></div><script>document.title=1</script><a href=x>&amp;</a>`
 
 func TestATurnShowsLiveAndOpensInFull(t *testing.T) {
+	t.Parallel()
 	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer hook.Close()
 	s := startSite(t, atNoon+`agents: [{id: demo, MODEL, limits: {tokensPerDay: 1000}}]
@@ -47,6 +48,7 @@ channels: {webhooks: [{id: team, replyUrl: "`+hook.URL+`"}]}`)
 }
 
 func TestAMarkSaysWhyItDidNotRunOrListsWhatItStandsFor(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents: [{id: demo, MODEL}]")
 	then := time.Now().Add(-5 * time.Hour)
 	s.inventPast(time.UTC, []record{{"demo", "first", "ok", then, time.Second, 0, "One."}, {"demo", "second", "failed", then, time.Second, 0.25, "Two."}})
@@ -68,6 +70,7 @@ func TestAMarkSaysWhyItDidNotRunOrListsWhatItStandsFor(t *testing.T) {
 }
 
 func TestTheFormWordsAnExpressionAsItIsTypedAndAddsIt(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL, timeZone: Europe/Berlin}]")
 	b := s.open()
 	b.shortcut("n")
@@ -108,6 +111,7 @@ func TestTheFormWordsAnExpressionAsItIsTypedAndAddsIt(t *testing.T) {
 }
 
 func TestWhatNeedsAttentionIsMendedFromThePage(t *testing.T) {
+	t.Parallel()
 	s := startTroubled(t)
 	b := s.open()
 	b.sees("#attention", "1 delivery did not reach webhook:team", "broken/nightly is paused after 1 failure", "the key was revoked")
@@ -128,6 +132,7 @@ func TestWhatNeedsAttentionIsMendedFromThePage(t *testing.T) {
 }
 
 func TestWhatOthersWroteStaysText(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, `agents:
   - {id: demo, MODEL}
   - {id: rude, runner: command, command: [sh, -c, "cat >&2; exit 1"], limits: {attempts: 1}}`)
@@ -156,6 +161,7 @@ func TestWhatOthersWroteStaysText(t *testing.T) {
 }
 
 func TestTheKeyboardReachesEachMarkAndKeepsItsPlace(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents: [{id: a, MODEL}, {id: b, MODEL}, {id: c, MODEL}]")
 	ago := func(hours time.Duration) time.Time { return time.Now().Add(-hours * time.Hour) }
 	s.inventPast(time.UTC, []record{
@@ -183,6 +189,7 @@ func TestTheKeyboardReachesEachMarkAndKeepsItsPlace(t *testing.T) {
 }
 
 func TestManyAgentsArePagedAndFound(t *testing.T) {
+	t.Parallel()
 	b := startSite(t, crowd(45)).open()
 	b.sees("#legend", "1–20 of 45")
 	b.click(`[aria-label="Next agents"]`, "")
@@ -195,6 +202,7 @@ func TestManyAgentsArePagedAndFound(t *testing.T) {
 }
 
 func TestTheThemeFollowsTheSystemUntilOneIsPicked(t *testing.T) {
+	t.Parallel()
 	b := startSite(t, "agents: [{id: demo, MODEL}]").open()
 	const isDark = `getComputedStyle(document.documentElement).backgroundColor.match(/\d+/)[0] < 128`
 	b.prefer("light")
@@ -207,6 +215,7 @@ func TestTheThemeFollowsTheSystemUntilOneIsPicked(t *testing.T) {
 }
 
 func TestTheSessionLeavesNoTraceAndOutlivesARestart(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	b := s.open()
 	if address, cookie := eval[string](b, "location.href"), eval[string](b, "document.cookie"); address != s.base+"/" || cookie != "" {
@@ -232,6 +241,7 @@ func TestTheSessionLeavesNoTraceAndOutlivesARestart(t *testing.T) {
 }
 
 func TestAnotherSiteInTheBrowserCanNeitherReadNorAct(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	b := s.open()
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<p>Another port")) }))

@@ -21,6 +21,7 @@ import (
 )
 
 func TestAnswersAreRenderedAndSearchedOnBothDatabases(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]func(*site){"SQLite": func(*site) {}, "PostgreSQL": (*site).usePostgres} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, "agents: [{id: demo, MODEL}]")
@@ -66,6 +67,7 @@ func TestAnswersAreRenderedAndSearchedOnBothDatabases(t *testing.T) {
 }
 
 func TestASearchPagesAndShowsThePartThatItFound(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents: [{id: demo, MODEL}]")
 	then, filler := time.Now().Add(-time.Hour), strings.Repeat("A line of no interest.\n", 400)
 	records := []record{{"demo", "job", "ok", then, time.Second, 0, filler + "```\n" + filler + "the Needle\n```\n" + filler}}
@@ -93,6 +95,7 @@ func photo(t *testing.T) string {
 }
 
 func TestMarkdownAndFilesLoadAndRunNothing(t *testing.T) {
+	t.Parallel()
 	const answer = "![pixel](http://127.0.0.1:9/p.png) [run](javascript:document.title=1) " + hostile
 	s := startSite(t, "agents: [{id: demo, runner: command, command: [cat]}]")
 	s.Run("send", "demo", answer, "--wait", "--file", s.Write("page.html", hostile), "--file", s.Write("photo.png", photo(t)))
@@ -168,6 +171,7 @@ func TestARealAgentsTurnIsWholeAfterTheTabWasHiddenAndItsCostHoldsTheNext(t *tes
 }
 
 func TestTheDrawerKeepsItsPlaceItsSelectionAndItsNumber(t *testing.T) {
+	t.Parallel()
 	name := "an-agent-with-a-name-that-is-far-too-long-for-a-phone"
 	s := newSite(t, "agents: [{id: "+name+", MODEL}]")
 	s.inventPast(time.UTC, slices.Repeat([]record{{name, "job", "ok", time.Now().Add(-5 * time.Hour), time.Second, 0, "Fine."}}, 70))

@@ -40,6 +40,7 @@ func (s *site) fireNightly(turn int64) {
 }
 
 func TestACronStaysListedAsPausedAfterItsRetrySucceeds(t *testing.T) {
+	t.Parallel()
 	s := startFragile(t)
 	s.fireNightly(1)
 	s.fireNightly(2)
@@ -58,6 +59,7 @@ func TestACronStaysListedAsPausedAfterItsRetrySucceeds(t *testing.T) {
 }
 
 func TestFailuresAreCountedSinceAResumeAndNotBlamedForAPauseByHand(t *testing.T) {
+	t.Parallel()
 	s := startFragile(t)
 	s.fireNightly(1)
 	s.fireNightly(2)
@@ -71,6 +73,7 @@ func TestFailuresAreCountedSinceAResumeAndNotBlamedForAPauseByHand(t *testing.T)
 }
 
 func TestRetryQueuesEveryMessageThatItsEntryCounts(t *testing.T) {
+	t.Parallel()
 	s := startFragile(t)
 	for range 3 {
 		s.Refused("send", "demo", "hi", "--wait")
@@ -83,6 +86,7 @@ func TestRetryQueuesEveryMessageThatItsEntryCounts(t *testing.T) {
 }
 
 func TestAScheduleOfARemovedAgentSaysWhyItDoesNotRun(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}, {id: gone, runner: command, command: [cat]}]")
 	s.Run("schedule", "gone", "hi", "--name", "x", "--cron", "0 3 29 2 *")
 	s.Configure("listen: 127.0.0.1:0\ndefaults: {sandbox: none}\nagents: [{id: demo, runner: command, command: [cat]}]")
@@ -96,6 +100,7 @@ func TestAScheduleOfARemovedAgentSaysWhyItDoesNotRun(t *testing.T) {
 }
 
 func TestWorkHeldAtASchedulesOwnLimitNamesThatLimit(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, atNoon+`agents: [{id: demo, MODEL, schedules: [{id: nightly, kind: cron, expression: "0 3 29 2 *", body: hi, limits: {turnsPerDay: 1}}]}]`)
 	s.fireNightly(1)
 	s.Run("fire", "demo/nightly")
@@ -106,6 +111,7 @@ func TestWorkHeldAtASchedulesOwnLimitNamesThatLimit(t *testing.T) {
 }
 
 func TestATurnThatAKillCutOffHasItsKnownTimeAndALinkToItsRetry(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `agents: [{id: demo, runner: command, workdir: ./work, command: [sh, -c, "test -e mended && echo fine || exec sleep 600"], limits: {attempts: 1}}]`)
 	s.Write("work/.keep", "")
 	s.start()
@@ -124,6 +130,7 @@ func TestATurnThatAKillCutOffHasItsKnownTimeAndALinkToItsRetry(t *testing.T) {
 }
 
 func TestEndingTheWaitAtAProvidersLimitRunsWhatWasHeld(t *testing.T) {
+	t.Parallel()
 	var lifted atomic.Bool
 	provider := model.Start(t, func(context.Context, model.Request) model.Response {
 		if lifted.Load() {
@@ -144,6 +151,7 @@ func TestEndingTheWaitAtAProvidersLimitRunsWhatWasHeld(t *testing.T) {
 }
 
 func TestATurnSendsAgainItsOwnAnswerAndNoOther(t *testing.T) {
+	t.Parallel()
 	var mended atomic.Bool
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if !mended.Load() {

@@ -26,6 +26,7 @@ func zoneFile(offset time.Duration) string {
 }
 
 func TestWhatALimitHeldRunsAtMidnightAndIsToldAsWhyTellsIt(t *testing.T) {
+	t.Parallel()
 	gone := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGone) }))
 	defer gone.Close()
 	s := newSite(t, atNoon+`agents: [{id: demo, MODEL, limits: {turnsPerDay: 1}}]
@@ -67,6 +68,7 @@ channels: {webhooks: [{id: team, replyUrl: "`+gone.URL+`"}]}`)
 }
 
 func TestTheTimelineNamesItsDayAndFollowsARingIntoItsTurn(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	s.Run("schedule", "demo", "Think, and take your time.", "--name", "slow", "--after", "2m")
 	b := s.open()
@@ -90,6 +92,7 @@ func TestTheTimelineNamesItsDayAndFollowsARingIntoItsTurn(t *testing.T) {
 }
 
 func TestADaemonThatHangsOrDiesIsToldOfAndCostsNoDraft(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, "agents: [{id: demo, MODEL}]")
 	s.Run("send", "demo", "Think, and take your time.")
 	b := s.open()
