@@ -16,10 +16,10 @@ func hasItsGrantsTools(t *testing.T, r *rig) {
 	if r.name == "acp" {
 		t.Skip("left to itself, Claude Code goes on offering the tools of a session's first turn")
 	}
-	all := wake.Grants{Wake: true, Schedule: wake.Durable, Approve: true}
-	for i, grants := range []wake.Grants{all, {Approve: true}, all} {
+	usual, none, all := wake.Grants{Wake: true, Approve: true}, wake.Grants{Approve: true}, wake.Grants{Wake: true, Schedule: wake.Durable, Approve: true}
+	for i, grants := range []wake.Grants{usual, none, all} {
 		req := r.take(t, plan{prompt: "What can you do?", grants: &grants}).last()
-		if req.Offers("wake_me") != grants.Wake || req.Offers("schedule") != grants.Wake {
+		if req.Offers("wake_me") != grants.Wake || req.Offers("schedule") != (grants.Schedule == wake.Durable) {
 			t.Errorf("turn %d, with the grants %+v, is offered %q", i+1, grants, req.Tools)
 		}
 	}

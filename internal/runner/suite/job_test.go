@@ -10,11 +10,13 @@ import (
 )
 
 func TestAJobsTurnHasItsOwnModelAndWorkdir(t *testing.T) {
+	t.Parallel()
 	for _, row := range table() {
 		if row.name == "pi" || row.name == "claude" { // the example of a nightly fix holds them to it
 			continue
 		}
 		t.Run(row.name, func(t *testing.T) {
+			t.Parallel()
 			job := conversation("main")
 			job.Overrides, row.model = wake.Overrides{Model: row.model, Workdir: t.TempDir()}, "the-agents-own"
 			r := newRig(t, row, true)

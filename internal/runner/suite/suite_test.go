@@ -47,13 +47,13 @@ func TestEveryRunner(t *testing.T) {
 		{"leaves no process after a stop", leavesNoProcess},
 		{"asks about each call, and can be stopped as it waits", asks},
 		{"is denied a command but not its tools", isDenied},
-		{"goes on when its context becomes a guest's", goesOnAsAGuest},
 		{"forks into a context of its own", forks},
 		{"fails on a model's error", failsOnAModelError},
 		{"fails on a stream that keeps breaking", failsOnABrokenStream},
 		{"goes on after a prompt that is too long", survivesALongPrompt},
 		{"says what to do about a refused key", failsOnARefusedKey},
 		{"starts afresh when its context is lost", startsAfresh},
+		{"goes on when its context becomes a guest's", goesOnAsAGuest},
 	}
 	for _, row := range table() {
 		t.Run(row.name, func(t *testing.T) {
