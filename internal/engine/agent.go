@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/rules/inbox"
 	"github.com/rouse/rouse/internal/rules/schedule"
 	"github.com/rouse/rouse/internal/rules/state"
@@ -35,10 +36,10 @@ func (e *Engine) Agent(id string) (wake.Agent, error) {
 	return wake.Agent{}, refusal.Field("agent", refusal.NotFound.Errorf("there is no agent %.80q; %s", id, words.Hint(id, ids)))
 }
 
-// Recorded returns the id of an agent of the setup, or of one that has left it. That
-// one may still be in a turn, and has its history and its dormant schedules.
+// Recorded returns the id of an agent that is in the setup or has left it. An agent that has left may still be in a turn, and
+// keeps its history and its dormant schedules.
 func (e *Engine) Recorded(ctx context.Context, id string) (string, error) {
-	agent, unknown := e.meet(ctx, id)
+	agent, unknown := e.latestAgent(ctx, id)
 	if id = strings.TrimSpace(id); unknown == nil || id == "" {
 		return agent.ID, unknown
 	}
@@ -57,7 +58,7 @@ func (e *Engine) AgentIDs() []string { return e.store.AgentIDs() }
 
 // PauseAgent keeps an agent from starting turns, or lets it again.
 func (e *Engine) PauseAgent(ctx context.Context, id string, paused bool) error {
-	agent, err := e.meet(ctx, id)
+	agent, err := e.latestAgent(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -66,7 +67,7 @@ func (e *Engine) PauseAgent(ctx context.Context, id string, paused bool) error {
 
 // PauseAgentUntil keeps an agent from starting turns until a time.
 func (e *Engine) PauseAgentUntil(ctx context.Context, id string, until time.Time) error {
-	agent, err := e.meet(ctx, id)
+	agent, err := e.latestAgent(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -83,7 +84,7 @@ func (e *Engine) Stop(ctx context.Context, id string) (state.Halted, error) {
 	if err != nil {
 		return halted, err
 	}
-	return halted, e.await(ctx, halted)
+	return halted, awaitTasks(ctx, e.tasks.find(halted.Turns, halted.Workers))
 }
 
 // StopTurn is like [Engine.Stop] for one of an agent's turns, and nothing else.
@@ -96,10 +97,10 @@ func (e *Engine) StopTurn(ctx context.Context, id string, turn int64) (state.Hal
 	if err != nil {
 		return halted, err
 	}
-	return halted, e.await(ctx, halted)
+	return halted, awaitTasks(ctx, e.tasks.find(halted.Turns, halted.Workers))
 }
 
-// Clear starts the conversation of a channel afresh. It returns once what it has halted has ended.
+// Clear starts the conversation of a channel afresh. It returns once the turns and workers that it stopped have ended.
 func (e *Engine) Clear(ctx context.Context, id string, channel wake.Address) (state.Cleared, error) {
 	agent, conversation, err := e.conversation(ctx, id, channel)
 	if err != nil {
@@ -107,7 +108,7 @@ func (e *Engine) Clear(ctx context.Context, id string, channel wake.Address) (st
 	}
 	cleared, err := e.store.Clear(ctx, agent.ID, conversation)
 	if err == nil {
-		err = e.await(ctx, cleared.Halted)
+		err = awaitTasks(ctx, e.tasks.find(cleared.Turns, cleared.Workers))
 	}
 	if f, ok := agent.Runner.(wake.Forgetter); ok && err == nil && !cleared.InUse {
 		if err = f.Forget(cleared.Old); err != nil {
@@ -140,9 +141,9 @@ func (e *Engine) Fork(ctx context.Context, id string, channel wake.Address, name
 	})
 }
 
-// conversation takes a channel's address, or the name of a conversation.
+// conversation returns an agent, and the name of the conversation that channel stands for. channel may be such a name already.
 func (e *Engine) conversation(ctx context.Context, id string, channel wake.Address) (wake.Agent, string, error) {
-	agent, err := e.meet(ctx, id)
+	agent, err := e.latestAgent(ctx, id)
 	if err != nil || strings.EqualFold(string(channel), inbox.Main) {
 		return agent, inbox.Main, err
 	}
@@ -151,4 +152,9 @@ func (e *Engine) conversation(ctx context.Context, id string, channel wake.Addre
 	}
 	_, name, err := e.setup.Load().route(channel)
 	return agent, name, err
+}
+
+// RecordTree names a working tree in the records of an agent's turns that a kill has cut off.
+func (e *Engine) RecordTree(ctx context.Context, agent string, turns []int64, tree event.Tree) error {
+	return e.store.RecordTree(ctx, agent, turns, tree)
 }

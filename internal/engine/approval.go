@@ -22,7 +22,7 @@ func (e *Engine) Revoke(ctx context.Context, id int64) (approval.Request, error)
 	return e.store.Revoke(ctx, id)
 }
 
-// receiveDecision takes an arrival that answers a request. From anyone but its operator, it is only recorded.
+// receiveDecision handles an arrival that answers a request for approval. An answer from anyone but the operator is only recorded.
 func (e *Engine) receiveDecision(ctx context.Context, a relay.Arrival) error {
 	m, id := a.Message, a.Decision.Approval
 	to, _, err := e.setup.Load().route(m.Channel)
@@ -49,20 +49,10 @@ func (e *Engine) receiveDecision(ctx context.Context, a relay.Arrival) error {
 	return err
 }
 
-// setWaiting frees the slot of a turn that waits for the operator. When the wait
-// ends the turn goes on at once, and no other starts until there is room again.
+// setWaiting frees a turn's slot while the turn waits for the operator. The turn resumes without waiting for a slot, so the
+// concurrency may be exceeded for a while.
 func (e *Engine) setWaiting(turn int64, waits bool) {
 	if e.tasks.setWaiting(turn, waits); waits {
-		e.wake()
+		e.ready.Notify()
 	}
-}
-
-// privateAddress returns the first of the setup's addresses that is the operator's alone, or "".
-func (s *Setup) privateAddress() wake.Address {
-	for _, to := range s.Addresses {
-		if s.door(to).Private && s.delivers(to) {
-			return to
-		}
-	}
-	return ""
 }

@@ -34,7 +34,7 @@ func (e *Engine) Channels(ctx context.Context) ([]ChannelStatus, error) {
 
 	all := make([]ChannelStatus, len(backlogs))
 	for i, b := range backlogs {
-		all[i] = ChannelStatus{Backlog: b, Problem: e.listened.problem(b.Channel.Kind()), Refusals: e.refusals.of(b.Channel)}
+		all[i] = ChannelStatus{Backlog: b, Problem: e.listeners.problem(b.Channel.Kind()), Refusals: e.refusals.of(b.Channel)}
 		for _, in := range []state.DeliveryState{state.Pending, state.Undelivered} {
 			head, err := e.history.Deliveries(ctx, b.Channel, in, 1)
 			if err != nil {

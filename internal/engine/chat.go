@@ -23,8 +23,8 @@ const (
 	fetchWait = time.Minute
 )
 
-// prepare does what an arrival from a chat needs before it is stored. All of it is harmless to repeat.
-func (e *Engine) prepare(ctx context.Context, a *relay.Arrival) error {
+// prepareArrival follows a chat's move, drops a guest's command, and routes a reply to its agent. Each step is safe to repeat.
+func (e *Engine) prepareArrival(ctx context.Context, a *relay.Arrival) error {
 	m := &a.Message
 	if a.MovedTo != "" {
 		if _, err := e.store.Move(ctx, m.Channel, a.MovedTo); err != nil {
@@ -81,8 +81,8 @@ func describePost(post state.Delivery, zone *time.Location) string {
 	return fmt.Sprintf("In reply to %s, at %s:\n%s", what, when.Show(post.Time.In(zone)), words.Shorten(post.Text, maxEnclosedPost))
 }
 
-// shared reports whether another agent than that of an answer has a declared schedule in its chat, or has answered there lately.
-func (e *Engine) shared(ctx context.Context, d wake.Delivery) (bool, error) {
+// sharesChat reports whether d is an answer to a chat in which another agent has a declared schedule, or has answered lately.
+func (e *Engine) sharesChat(ctx context.Context, d wake.Delivery) (bool, error) {
 	if d.Kind != "answer" {
 		return false, nil
 	}

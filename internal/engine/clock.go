@@ -9,17 +9,18 @@ import (
 	"github.com/rouse/rouse/internal/text/advice"
 )
 
-// Resync takes the present clock to be right, and returns the schedules that it has moved for that.
-// The engine never does so unasked: it may be the present clock that is wrong, and jobs would then run twice.
+// Resync recomputes the schedules that were timed while the clock was ahead, and returns them. Only the operator starts this: if
+// it is the present clock that is wrong, jobs would run twice.
 func (e *Engine) Resync(ctx context.Context) ([]schedule.Stranded, error) { return e.store.Resync(ctx) }
 
-// doubtClock has the dispatcher call checkClock.
-func (e *Engine) doubtClock() {
+// recheckClock has the dispatcher call checkClock.
+func (e *Engine) recheckClock() {
 	e.clockChecked.Store(false)
-	e.wake()
+	e.ready.Notify()
 }
 
-// checkClock alerts the operator if a clock that was ahead has left schedules waiting. It looks only at the start and after a step back.
+// checkClock alerts the operator to schedules that were timed while the clock was ahead. It looks only at the start, and after the
+// clock was set back.
 func (e *Engine) checkClock(ctx context.Context) error {
 	if e.clockChecked.Swap(true) {
 		return nil
@@ -27,8 +28,8 @@ func (e *Engine) checkClock(ctx context.Context) error {
 	stranded, err := e.history.FurthestStranded(ctx)
 	if err == nil && len(stranded) > 0 {
 		first := stranded[0]
-		err = e.store.AlertAbout(ctx, event.Subject{Agent: first.Agent}, fmt.Sprint("stranded ", first.Key, " ", first.Next.Unix()), event.ClockAlert{
-			Schedule: first.ID(), Title: first.Title, Others: len(stranded) - 1, Until: event.At(first.Next.In(schedule.Zone(first.Schedule))),
+		err = e.store.Alert(ctx, event.Subject{Agent: first.Agent}, fmt.Sprint("stranded ", first.Key, " ", first.Next.Unix()), event.ClockAlert{
+			Schedule: first.ID(), Title: first.Title, Others: len(stranded) - 1, Until: first.EventTime(first.Next),
 			Next: e.advise(advice.Resync.Step()),
 		})
 	}

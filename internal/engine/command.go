@@ -20,7 +20,7 @@ func (e *Engine) obey(ctx context.Context, a relay.Arrival, addressee string) er
 	if err != nil {
 		return err
 	}
-	if a.ReplyTo == "" && (a.Command == "stop" || a.Command == "status") { // these are about whoever is at work here
+	if a.ReplyTo == "" && (a.Command == "stop" || a.Command == "status") { // these go to the agent that is working in this chat
 		busy, err := e.history.AtWork(ctx, m.Channel)
 		if err != nil {
 			return err
@@ -61,7 +61,7 @@ func (e *Engine) report(ctx context.Context, a relay.Arrival, m inbox.Message) (
 			only = inbox.Chat(m.Channel)
 		}
 		found, err := e.history.Soonest(ctx, m.Agent, only, brief.MaxSchedules+1)
-		for i := range found { // before a note is shortened, which could halve a secret
+		for i := range found { // scrub first: shortening a note could cut a secret in two
 			found[i].Body = e.Scrub(found[i].Body)
 		}
 		return brief.Schedules(m.Agent, found, private, e.NowFor(m.Agent)), err

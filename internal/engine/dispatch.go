@@ -20,18 +20,10 @@ const storeRetry = time.Second
 
 var errStopped = errors.New("it was stopped")
 
-// wake has the dispatcher look at the store. It does not block.
-func (e *Engine) wake() {
-	select {
-	case e.ready <- struct{}{}:
-	default:
-	}
-}
-
-// dispatch fires what is due and claims turns, each time a commit or the alarm gives it cause.
+// dispatch fires what is due and claims turns, whenever a commit or the alarm notifies e.ready.
 func (e *Engine) dispatch(ctx context.Context) {
 	failing := false
-	for e.wake(); ; {
+	for e.ready.Notify(); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -51,7 +43,7 @@ func (e *Engine) dispatch(ctx context.Context) {
 		}
 		if failing = err != nil; failing {
 			when.Sleep(ctx, storeRetry)
-			e.wake()
+			e.ready.Notify()
 		}
 	}
 }
@@ -99,11 +91,11 @@ func (e *Engine) onCommit(c store.Changes) {
 	if c.Transcribed || len(c.Settled)+len(c.Events) > 0 {
 		e.transcripts.ring()
 	}
-	if len(c.Unmet) > 0 {
-		e.finder.note(c.Unmet...)
+	if len(c.ToFind) > 0 {
+		e.finder.request(c.ToFind...)
 	}
 	if c.Ready {
-		e.wake()
+		e.ready.Notify()
 	}
 	if c.Outgoing {
 		e.outbox.Wake()
@@ -123,10 +115,10 @@ func (e *Engine) startTurn(lease context.Context, claim state.Claim) {
 			e.cutOff.Add(1)
 		}
 		_ = e.retryUntilStored(stage, "settle a turn", func() error { return e.store.Settle(context.WithoutCancel(stage), outcome) })
-		if e.tasks.removeTurn(claim.ID) { // no commit did, so its slot is not yet known to be free
-			e.wake()
+		if e.tasks.removeTurn(claim.ID) { // the settle never committed, so the dispatcher has not heard of the free slot
+			e.ready.Notify()
 		}
-		e.store.DiscardFiles(stage, outcome.Files...) // unless an answer has them now
+		e.store.DiscardFiles(stage, outcome.Files...) // deletes only those that the settle did not attach to an answer
 	})
 }
 
@@ -144,25 +136,14 @@ func (e *Engine) startWorker(lease context.Context, w state.Worker) {
 	e.workers.run(func(stage context.Context) {
 		defer t.end()
 		defer e.tasks.removeWorker(w.ID)
-		agent, _ := e.store.Agent(w.Agent) // one that has left the config has no shell, and the result says so
+		agent, _ := e.store.Agent(w.Agent) // an agent that has left the config has no shell, and the result says so
 		how, output := worker.Run(t.ctx, e.uptime.Read, turn.Shell(agent, w.Context, w.Approve), w)
 		_ = e.retryUntilStored(stage, "post a worker's result", func() error { return e.store.EndWorker(context.WithoutCancel(stage), w, how, output) })
 	})
 }
 
-// forget has the runners remove what they keep of contexts that are gone from the store.
-func (e *Engine) forget(contexts []state.Context) {
-	for _, c := range contexts {
-		if f := e.forgetter(c.Agent); f != nil {
-			if err := f.Forget(c.Conversation()); err != nil {
-				e.log.Warn("the files of an old context could not be removed", "agent", c.Agent, "error", err)
-			}
-		}
-	}
-}
-
-// retryUntilStored repeats a use of the store until it succeeds or is refused, and logs that it waits.
-// Once ctx has ended it tries one last time, and leaves the rest to the next start.
+// retryUntilStored repeats try until it succeeds or is refused, and logs each new error. Once ctx has ended it tries one last
+// time, and leaves the work to the next start.
 func (e *Engine) retryUntilStored(ctx context.Context, what string, try func() error) error {
 	for logged := ""; ; when.Sleep(ctx, storeRetry) {
 		last := ctx.Err() != nil
@@ -178,11 +159,6 @@ func (e *Engine) retryUntilStored(ctx context.Context, what string, try func() e
 			e.log.Error("could not "+what+", and will keep trying", "error", err)
 		}
 	}
-}
-
-// await waits until the processes of what was halted have ended, as far as they ran here.
-func (e *Engine) await(ctx context.Context, h state.Halted) error {
-	return awaitTasks(ctx, e.tasks.find(h.Turns, h.Workers))
 }
 
 func (e *Engine) observe(c *state.Claim, a wake.Activity) {

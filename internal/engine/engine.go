@@ -33,14 +33,15 @@ type Options struct {
 	ProbeHost func() error
 	// PruneHost deletes what the host keeps outside the store from before a time. Default: it keeps nothing.
 	PruneHost func(cutoff time.Time) error
-	// EraseHost deletes what the host keeps of an agent that another process is erasing. Default: it keeps nothing.
+	// EraseHost deletes the host's files of an agent that another process is erasing. Default: there are none.
 	EraseHost func(agent string) error
 
 	// FindAgent, if set, returns a stored agent that the setup lacks or that another process has set, or a refusal of the kind NotFound.
 	FindAgent func(ctx context.Context, id string) (wake.Agent, error)
-	// Discreet keeps all that people and agents have written or named out of the log, unless that takes debug lines.
+	// Discreet keeps the text and names of people and agents out of the log, except at the debug level.
 	Discreet bool
-	// SpareCutOff has a turn that [Engine.Drain] interrupts use no attempt. The daemon's uses one, since its agents may be what restarts it.
+	// SpareCutOff gives the attempt back when [Engine.Drain] interrupts a turn. The daemon leaves it off, since the turn itself may be
+	// what restarts the daemon.
 	SpareCutOff bool
 }
 
@@ -61,17 +62,17 @@ type Engine struct {
 	applying sync.Mutex // one change of setup at a time
 	setup    atomic.Pointer[Setup]
 
-	ready    chan struct{} // the store may have something to fire or claim
-	alarm    *alarm.Alarm
-	uptime   *alarm.Uptime
-	health   health
-	turnEnv  turn.Env
-	tasks    *tasks
-	listened listeners
-	refusals refusalCounts
-	finder   finder
-	departed sync.Map     // by the id of an agent that was removed, its runner if that is a [wake.Forgetter]
-	cutOff   atomic.Int64 // turns that the drain has interrupted
+	ready          alarm.Signal // the store may have something to fire or claim
+	alarm          *alarm.Alarm
+	uptime         *alarm.Uptime
+	health         health
+	turnEnv        turn.Env
+	tasks          *tasks
+	listeners      listeners
+	refusals       refusalCounts
+	finder         finder
+	removedRunners sync.Map     // by the id of an agent that was removed, its runner if that is a [wake.Forgetter]
+	cutOff         atomic.Int64 // turns that the drain has interrupted
 
 	clockChecked atomic.Bool // since the start, or the last step back
 
@@ -88,7 +89,7 @@ type Engine struct {
 func Open(ctx context.Context, options Options, setup Setup) (*Engine, error) {
 	e := &Engine{
 		now: options.Now, log: options.Log, advise: options.Advise, pruneHost: options.PruneHost, eraseHost: options.EraseHost,
-		ready: make(chan struct{}, 1), tasks: newTasks(),
+		ready: alarm.NewSignal(), tasks: newTasks(),
 		intake: newStage(), turns: newStage(), workers: newStage(), delivery: newStage(), base: newStage(),
 	}
 	if e.now == nil {
@@ -100,24 +101,24 @@ func Open(ctx context.Context, options Options, setup Setup) (*Engine, error) {
 	if e.advise == nil {
 		e.advise = advice.Plain
 	}
-	e.health = health{probeHost: options.ProbeHost, began: make(chan struct{}, 1), thawed: make(chan time.Duration, 1)}
+	e.health = health{probeHost: options.ProbeHost, began: alarm.NewSignal(), thawed: make(chan time.Duration, 1)}
 	if options.ProbeHost == nil {
 		e.health.probeHost = func() error { return nil }
 	}
-	e.finder = finder{find: options.FindAgent, unmet: map[string]bool{}, more: make(chan struct{}, 1)}
+	e.finder = finder{find: options.FindAgent, pending: map[string]bool{}, more: alarm.NewSignal()}
 	policy, declared, err := setup.compile(e.advise)
 	if err != nil {
 		return nil, err
 	}
 	e.setup.Store(&setup)
-	e.outbox = outbox.New(outbox.Env{Now: e.now, RetryUntilStored: e.retryUntilStored, Channel: e.channel, Shared: e.shared})
+	e.outbox = outbox.New(outbox.Env{Now: e.now, RetryUntilStored: e.retryUntilStored, Channel: e.channel, Shared: e.sharesChat})
 	e.store, err = options.Store(ctx, store.Options{Now: e.now, OnCommit: e.onCommit, OnError: e.NoteError, Logger: e.log, Finds: options.FindAgent != nil})
 	if err != nil {
 		return nil, err
 	}
-	e.uptime = alarm.NewUptime(e.health.onThaw) // not sooner, or the wait for a database would pass for a freeze
-	e.alarm = alarm.New(e.now, e.wake, e.uptime)
-	e.alarm.SetBack = e.doubtClock
+	e.uptime = alarm.NewUptime(e.health.onThaw) // only now, or a slow start of the database would count as a freeze
+	e.alarm = alarm.New(e.now, e.ready.Notify, e.uptime)
+	e.alarm.SetBack = e.recheckClock
 	e.history = e.store.History()
 	e.outbox.Store, e.outbox.History = e.store, e.history
 	e.turnEnv = turn.Env{Store: e.store, History: e.history, Now: e.now, Uptime: e.uptime.Read, BlameHost: e.blameHost, RetryUntilStored: e.retryUntilStored, Observe: e.observe}
@@ -126,7 +127,7 @@ func Open(ctx context.Context, options Options, setup Setup) (*Engine, error) {
 	e.base.run(e.alarm.Run)
 	e.startLog(options.Discreet)
 	if err = e.store.Start(ctx, policy, declared); err == nil {
-		err = e.meetUnmet(ctx)
+		err = e.findPending(ctx)
 	}
 	if err != nil {
 		_ = e.Close()
@@ -141,21 +142,21 @@ func (e *Engine) Start() {
 	e.intake.run(e.prune)
 	e.intake.run(e.watchHealth)
 	if e.finder.find != nil {
-		e.intake.run(e.keepMeeting)
+		e.intake.run(e.keepFinding)
 	}
 	e.delivery.run(func(ctx context.Context) { e.outbox.Run(ctx, e.base.ctx) })
 	e.applying.Lock()
 	defer e.applying.Unlock()
-	e.listened.started = true
+	e.listeners.started = true
 	e.listen(e.setup.Load())
 }
 
-// Drain starts no more turns, lets those that are running end until ctx does, and
-// interrupts the rest, and at once those that wait for an approval. It then cuts off the workers, sends what is due until ctx ends, and ends
-// each [Engine.Follow] and [Engine.Await]. The store still takes messages, for the next start. It returns how many turns it has interrupted.
+// Drain stops the engine in order, and returns how many turns it interrupted. No new turn starts. Running turns may finish until
+// ctx ends, but those that wait for an approval are interrupted at once. Workers are then cut off, due deliveries are sent until
+// ctx ends, and each [Engine.Follow] and [Engine.Await] ends. The store still takes messages, for the next start.
 func (e *Engine) Drain(ctx context.Context) (interrupted int) {
 	e.applying.Lock()
-	e.listened.started = false
+	e.listeners.started = false
 	e.applying.Unlock()
 	e.intake.stop(nil)
 
@@ -175,7 +176,7 @@ func (e *Engine) Drain(ctx context.Context) (interrupted int) {
 	return int(e.cutOff.Swap(0))
 }
 
-// Close interrupts all that [Engine.Drain] has not let end, and closes the store.
+// Close interrupts whatever still runs, and closes the store.
 func (e *Engine) Close() error {
 	e.closing.Do(func() {
 		now, cancel := context.WithCancel(context.Background())
@@ -212,25 +213,4 @@ func (e *Engine) prune(ctx context.Context) {
 			rest = 10 * time.Millisecond
 		}
 	}
-}
-
-// A stage is goroutines that stop together.
-type stage struct {
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	group  sync.WaitGroup
-}
-
-func newStage() *stage {
-	s := &stage{}
-	s.ctx, s.cancel = context.WithCancelCause(context.Background())
-	return s
-}
-
-func (s *stage) run(fn func(context.Context)) { s.group.Go(func() { fn(s.ctx) }) }
-func (s *stage) wait()                        { s.group.Wait() }
-
-func (s *stage) stop(cause error) {
-	s.cancel(cause)
-	s.wait()
 }

@@ -4,18 +4,19 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/wake"
 )
 
-// Erase removes an agent from every process, ends all that it has running, has every process forget its contexts,
-// and deletes all that is stored about it. If it fails on the way the agent stays removed, and a second call does the rest.
+// Erase removes an agent from every process, stops its turns and workers, has its runner forget its contexts, and deletes its
+// rows. If a step fails the agent stays removed, and a second call does the rest.
 func (e *Engine) Erase(ctx context.Context, id string) error {
 	erasure, err := e.store.Withdraw(ctx, id)
 	if err != nil {
 		return err
 	}
-	err = awaitTasks(ctx, e.tasks.of(id)) // first, since only the other nodes' commits end the next wait
+	err = awaitTasks(ctx, e.tasks.of(id)) // first: AwaitOthers is woken only by other nodes' commits
 	if err == nil {
 		err = e.store.AwaitOthers(ctx, erasure)
 	}
@@ -55,7 +56,7 @@ func (e *Engine) eraseHere(ctx context.Context, erasure store.Erasure) error {
 			return err
 		}
 	}
-	e.departed.Delete(id)
+	e.removedRunners.Delete(id)
 	return nil
 }
 
@@ -78,7 +79,7 @@ func (e *Engine) OtherHosts(ctx context.Context, id string) ([]string, error) {
 
 // forgetter returns the runner that can forget an agent's contexts, also after its removal, or nil.
 func (e *Engine) forgetter(id string) wake.Forgetter {
-	runner, _ := e.departed.Load(id)
+	runner, _ := e.removedRunners.Load(id)
 	if agent, ok := e.store.Agent(id); ok {
 		runner = agent.Runner
 	}
@@ -86,10 +87,10 @@ func (e *Engine) forgetter(id string) wake.Forgetter {
 	return f
 }
 
-// keepForgetter keeps that runner past the removal of its agent.
+// keepForgetter remembers a removed agent's runner, which may still have contexts to forget.
 func (e *Engine) keepForgetter(removed wake.Agent) {
 	if f, ok := removed.Runner.(wake.Forgetter); ok {
-		e.departed.Store(removed.ID, f)
+		e.removedRunners.Store(removed.ID, f)
 	}
 }
 
@@ -101,4 +102,15 @@ func (e *Engine) findForgetter(ctx context.Context, id string) (wake.Forgetter, 
 	agent, _, err := e.finder.ask(ctx, id)
 	f, _ := agent.Runner.(wake.Forgetter)
 	return f, err
+}
+
+// forget has the runners remove what they keep of contexts that are gone from the store.
+func (e *Engine) forget(contexts []state.Context) {
+	for _, c := range contexts {
+		if f := e.forgetter(c.Agent); f != nil {
+			if err := f.Forget(c.Conversation()); err != nil {
+				e.log.Warn("the files of an old context could not be removed", "agent", c.Agent, "error", err)
+			}
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/rouse/rouse/internal/event"
+	"github.com/rouse/rouse/internal/rules/inbox"
 	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/internal/store/history"
 	"github.com/rouse/rouse/wake"
@@ -14,8 +15,8 @@ import (
 // followBuffer is how many updates a follower may lag before it has to catch up from the store.
 const followBuffer = 4096
 
-// An Update is a stored event or a passing activity. The other field is nil.
-// One with neither comes first, once no later activity can be missed.
+// An Update has either a stored event or a live activity. The first update that [Engine.Follow] yields has neither: it tells that
+// the subscription has begun, so no later activity is missed.
 type Update struct {
 	Event    *event.Event
 	Activity *Activity
@@ -168,4 +169,26 @@ func (f *follower) keepUp(ctx context.Context, s *subscription) (more bool, err 
 			}
 		}
 	}
+}
+
+// Await returns a message once done is true of it.
+func (e *Engine) Await(ctx context.Context, id int64, done func(inbox.Message) bool) (inbox.Message, error) {
+	m, err := e.history.Message(ctx, id)
+	for err == nil && !done(m) {
+		changes := e.feed.subscribe(m.Agent, 1, false)
+		// It may have changed before the subscription began.
+		if m, err = e.history.Message(ctx, id); err == nil && !done(m) {
+			select {
+			case <-changes.updates:
+			case <-ctx.Done():
+				err = context.Cause(ctx)
+			}
+		}
+		if e.feed.unsubscribe(changes) && err == nil && !done(m) {
+			if m, err = e.history.Message(ctx, id); err == nil && !done(m) { // its turn may have ended as the engine drained
+				err = store.ErrClosed
+			}
+		}
+	}
+	return m, err
 }

@@ -29,7 +29,7 @@ var (
 	errSlowFetch = fmt.Errorf("the message's files took more than %s", when.Span(fetchTimeout))
 )
 
-// receiveWith stores an arrival together with the files that add stores for it. A repeat's files are not read.
+// receiveWith calls add to store an arrival's files, and then stores the arrival. It skips add for a repeated arrival.
 func (e *Engine) receiveWith(ctx context.Context, a store.Arrival, add func(*store.Arrival) error) (id int64, err error) {
 	a.Message.Steer = false // a turn gets its files as it begins
 	defer func() { e.store.DiscardFiles(ctx, a.Files...) }()
@@ -54,7 +54,7 @@ func (e *Engine) addFile(ctx context.Context, a *store.Arrival, f wake.File) err
 	return err
 }
 
-// addAll is for a sender who waits, and so can be refused the whole message for one file.
+// addAll stores the files of a sender who waits for the result. One bad file refuses the whole message.
 func (e *Engine) addAll(ctx context.Context, a *store.Arrival, files iter.Seq2[wake.File, error]) error {
 	for f, err := range files {
 		if err != nil {
@@ -69,8 +69,8 @@ func (e *Engine) addAll(ctx context.Context, a *store.Arrival, files iter.Seq2[w
 	return nil
 }
 
-// fetchAll is for what a channel has received. It leaves out a file that cannot be
-// had, and says so in the message. It fails only if the store does, or ctx ends.
+// fetchAll stores the files that a channel has received. It leaves out any that it cannot fetch, and says so in the message. It
+// fails only if the store does, or ctx ends.
 func (e *Engine) fetchAll(ctx context.Context, a *store.Arrival, files []wake.File) error {
 	const maxNamed, maxReason = 2 * wake.MaxFiles, 300
 	fetching, cancel := context.WithTimeoutCause(ctx, fetchTimeout, errSlowFetch)
@@ -83,9 +83,9 @@ func (e *Engine) fetchAll(ctx context.Context, a *store.Arrival, files []wake.Fi
 			notes = append(notes, fmt.Sprintf("Left out as well: %s.", words.Count(len(files)-i, "more file")))
 			break
 		}
-		err := e.addFile(ctx, a, within(fetching, f))
-		for failures := 1; f.Open != nil && mayPass(err) && when.Sleep(waiting, retryWait(err, failures)); failures++ {
-			err = e.addFile(ctx, a, within(fetching, f))
+		err := e.addFile(ctx, a, openedWith(fetching, f))
+		for failures := 1; f.Open != nil && isTemporary(err) && when.Sleep(waiting, retryWait(err, failures)); failures++ {
+			err = e.addFile(ctx, a, openedWith(fetching, f))
 		}
 		if ctx.Err() != nil || err != nil && !refusal.Final(err) {
 			return cmp.Or(context.Cause(ctx), err)
@@ -100,8 +100,8 @@ func (e *Engine) fetchAll(ctx context.Context, a *store.Arrival, files []wake.Fi
 	return nil
 }
 
-// within returns f with its reading bound to ctx. So a slow store is never taken for a slow service.
-func within(ctx context.Context, f wake.File) wake.File {
+// openedWith returns f with ctx bound to its Open. The time limit then covers the download, and not the writes to the store.
+func openedWith(ctx context.Context, f wake.File) wake.File {
 	if open := f.Open; open != nil {
 		f.Open = func(context.Context) (io.ReadCloser, error) {
 			if ctx.Err() != nil {
@@ -113,8 +113,8 @@ func within(ctx context.Context, f wake.File) wake.File {
 	return f
 }
 
-// mayPass reports whether a file could not be read, and its channel has not said that this is for good.
-func mayPass(err error) bool {
+// isTemporary reports whether a file could not be read, and its channel did not mark the failure as permanent.
+func isTemporary(err error) bool {
 	said, _ := errors.AsType[*wake.DeliveryError](err)
 	return refusal.KindOf(err) == refusal.Invalid && (said == nil || !said.Permanent)
 }

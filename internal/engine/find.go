@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rouse/rouse/internal/engine/alarm"
 	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/internal/text/when"
@@ -21,7 +22,7 @@ const (
 	findsAtOnce       = 8
 	findsPerCommit    = 500
 	maxFindTime       = 30 * time.Second
-	maxFindsInOneCall = 3 // each further one means that the agent was set again meanwhile
+	maxFindsInOneCall = 3 // a further try is needed only if another process set the agent meanwhile
 )
 
 var findRetries = when.Backoff{First: time.Second, Factor: 2, Max: time.Minute}
@@ -29,36 +30,33 @@ var findRetries = when.Backoff{First: time.Second, Factor: 2, Max: time.Minute}
 // A finder asks the program for the agents that are stored.
 type finder struct {
 	find func(ctx context.Context, id string) (wake.Agent, error) // nil if the program gives all its agents itself
-	more chan struct{}
+	more alarm.Signal
 
-	mu    sync.Mutex
-	unmet map[string]bool
+	mu      sync.Mutex
+	pending map[string]bool
 }
 
-// note has agents asked for soon. It does not block.
-func (f *finder) note(ids ...string) {
-	f.keep(ids...)
-	select {
-	case f.more <- struct{}{}:
-	default:
-	}
+// request queues agents to be found, and wakes [Engine.keepFinding]. It does not block.
+func (f *finder) request(ids ...string) {
+	f.add(ids...)
+	f.more.Notify()
 }
 
-// keep has agents asked for with the next ones, and returns how many wait.
-func (f *finder) keep(ids ...string) int {
+// add queues agents without waking anyone, and returns the length of the queue.
+func (f *finder) add(ids ...string) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, id := range ids {
-		f.unmet[id] = true
+		f.pending[id] = true
 	}
-	return len(f.unmet)
+	return len(f.pending)
 }
 
 func (f *finder) take() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	ids := slices.Sorted(maps.Keys(f.unmet))
-	f.unmet = map[string]bool{}
+	ids := slices.Sorted(maps.Keys(f.pending))
+	f.pending = map[string]bool{}
 	return ids
 }
 
@@ -82,17 +80,17 @@ func (f *finder) ask(ctx context.Context, id string) (agent wake.Agent, found bo
 	return agent, true, nil
 }
 
-// meet is [Engine.Agent] for a request, which must see all that any process has set before it.
-func (e *Engine) meet(ctx context.Context, id string) (wake.Agent, error) {
+// latestAgent is like [Engine.Agent], but first loads the agent if another process has added or changed it.
+func (e *Engine) latestAgent(ctx context.Context, id string) (wake.Agent, error) {
 	for tries := 0; e.finder.find != nil && tries < maxFindsInOneCall; tries++ {
-		unmet, err := e.store.Unmet(ctx, id)
+		findings, err := e.store.ToFind(ctx, id)
 		if err != nil {
 			return wake.Agent{}, err
 		}
-		if len(unmet) == 0 {
+		if len(findings) == 0 {
 			break
 		}
-		f := &unmet[0]
+		f := &findings[0]
 		if err = e.find(ctx, f); err == nil {
 			err = e.store.Install(ctx, *f)
 		}
@@ -106,7 +104,7 @@ func (e *Engine) meet(ctx context.Context, id string) (wake.Agent, error) {
 	return e.Agent(id)
 }
 
-// find fills in a finding.
+// find asks the program for the agent f.ID, and sets f.Found if the program has it.
 func (e *Engine) find(ctx context.Context, f *store.Finding) error {
 	agent, found, err := e.finder.ask(ctx, f.ID)
 	if !found {
@@ -117,11 +115,11 @@ func (e *Engine) find(ctx context.Context, f *store.Finding) error {
 	return err
 }
 
-// keepMeeting asks for the agents that other processes set, and again for those whose search has failed.
-func (e *Engine) keepMeeting(ctx context.Context) {
+// keepFinding loads the agents that other processes set, and retries the searches that failed.
+func (e *Engine) keepFinding(ctx context.Context) {
 	for failures := 0; ; {
 		var retry <-chan time.Time
-		if e.finder.keep() == 0 {
+		if e.finder.add() == 0 {
 			failures = 0
 		} else {
 			failures++
@@ -133,50 +131,50 @@ func (e *Engine) keepMeeting(ctx context.Context) {
 		case <-e.finder.more:
 		case <-retry:
 		}
-		if err := e.meetUnmet(ctx); err != nil && ctx.Err() == nil {
+		if err := e.findPending(ctx); err != nil && ctx.Err() == nil {
 			e.log.Error("could not take up the agents that are stored, and will keep trying", "error", err)
 		}
 	}
 }
 
-// meetUnmet asks for all the agents that wait for it. It fails only if the store does, so that no one agent keeps the others from running.
-func (e *Engine) meetUnmet(ctx context.Context) error {
+// findPending loads all queued agents. A failed search is only queued again, so that one agent cannot keep the others from running.
+func (e *Engine) findPending(ctx context.Context) error {
 	ids := e.finder.take()
 	for batch := range slices.Chunk(ids, findsPerCommit) {
-		if err := e.meetAll(ctx, batch); err != nil {
-			e.finder.keep(ids...)
+		if err := e.findAndInstall(ctx, batch); err != nil {
+			e.finder.add(ids...)
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Engine) meetAll(ctx context.Context, ids []string) error {
-	unmet, err := e.store.Unmet(ctx, ids...)
-	if err != nil || len(unmet) == 0 {
+func (e *Engine) findAndInstall(ctx context.Context, ids []string) error {
+	findings, err := e.store.ToFind(ctx, ids...)
+	if err != nil || len(findings) == 0 {
 		return err
 	}
 	fail := func(f *store.Finding, err error) {
 		f.Failed = true
-		if e.finder.keep(f.ID); ctx.Err() == nil {
+		if e.finder.add(f.ID); ctx.Err() == nil {
 			e.log.Warn("an agent does not run here until it can be found", "agent", f.ID, "error", err)
 		}
 	}
 	var asking errgroup.Group
 	asking.SetLimit(findsAtOnce)
-	for i := range unmet {
+	for i := range findings {
 		asking.Go(func() error {
-			if err := e.find(ctx, &unmet[i]); err != nil {
-				fail(&unmet[i], err)
+			if err := e.find(ctx, &findings[i]); err != nil {
+				fail(&findings[i], err)
 			}
 			return nil
 		})
 	}
 	_ = asking.Wait() // each failure is in its finding
-	if err := e.store.Install(ctx, unmet...); !refusal.Final(err) {
+	if err := e.store.Install(ctx, findings...); !refusal.Final(err) {
 		return err
 	}
-	for _, f := range unmet { // the store has refused the schedules of at least one
+	for _, f := range findings { // the store has refused the schedules of at least one
 		if err = e.store.Install(ctx, f); refusal.Final(err) {
 			fail(&f, err)
 			err = e.store.Install(ctx, f)

@@ -2,37 +2,36 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/rouse/rouse/internal/engine/alarm"
 	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/host/fault"
 	"github.com/rouse/rouse/internal/text/when"
-	"github.com/rouse/rouse/wake"
 )
 
 const (
 	// maxProbe is how long the store may take to answer a probe. It outlasts SQLite's wait for a lock.
 	maxProbe = 8 * time.Second
-	// calmSpell is how long a cause must stay away to be alerted again.
-	calmSpell = 10 * time.Minute
+	// realertAfter is how long a cause must be absent before it is alerted again.
+	realertAfter = 10 * time.Minute
 	// alertedFreeze is the shortest freeze that is alerted. A shorter one may be mere load.
 	alertedFreeze = 10 * time.Second
 )
 
 var (
-	// relapses are the waits between probes. They grow when work keeps meeting a fault that the probe does not find.
-	relapses     = when.Backoff{First: time.Second, Factor: 2, Max: 30 * time.Second}
+	// probeWaits grow each time a fault returns soon after a probe found the host healthy.
+	probeWaits   = when.Backoff{First: time.Second, Factor: 2, Max: 30 * time.Second}
 	alertRetries = when.Backoff{First: time.Second, Factor: 2, Max: time.Minute}
 
 	errNoAnswer = errors.New("it did not begin a transaction within " + when.Span(maxProbe))
 )
 
-// A Fault is a fault of the host. No turn starts while it stands.
+// A Fault is a fault of the host, such as a full disk. No turn starts until it is over.
 type Fault struct {
 	*fault.Error
 	Since time.Time
@@ -42,7 +41,7 @@ type Fault struct {
 type health struct {
 	probeHost func() error
 	probes    singleflight.Group
-	began     chan struct{}      // a fault has begun
+	began     alarm.Signal       // a fault has begun
 	thawed    chan time.Duration // a long freeze has ended
 
 	mu       sync.Mutex
@@ -50,7 +49,7 @@ type health struct {
 	frozenTo time.Time // the end of the last long freeze
 }
 
-// NoteError takes note of the fault of the host that err holds, if any. It does not block.
+// NoteError records the fault of the host that err wraps, if any. It does not block.
 func (e *Engine) NoteError(err error) {
 	found := fault.In(err)
 	if found == nil {
@@ -64,13 +63,10 @@ func (e *Engine) NoteError(err error) {
 		return
 	}
 	h.standing = &Fault{found, e.Now()}
-	select {
-	case h.began <- struct{}{}:
-	default:
-	}
+	h.began.Notify()
 }
 
-// Fault returns the fault that is known to stand, or nil.
+// Fault returns the known fault of the host, or nil.
 func (e *Engine) Fault() *Fault {
 	h := &e.health
 	h.mu.Lock()
@@ -78,7 +74,7 @@ func (e *Engine) Fault() *Fault {
 	return h.standing
 }
 
-// Health returns the fault that stands, or nil. Unless it knows of one, it tries the host and the store.
+// Health is like [Engine.Fault], but probes the host and the store if no fault is known.
 func (e *Engine) Health(ctx context.Context) (*Fault, error) {
 	if standing := e.Fault(); standing != nil {
 		return standing, nil
@@ -89,15 +85,15 @@ func (e *Engine) Health(ctx context.Context) (*Fault, error) {
 			return standing, nil
 		}
 		return nil, probed.Err
-	case <-time.After(maxProbe): // it does not stand, since a large reload can keep the writer as long
-		return &Fault{&fault.Error{Cause: e.whySilent(ctx), Err: errNoAnswer}, e.Now().Add(-maxProbe)}, nil
+	case <-time.After(maxProbe): // reported but not recorded, since a large reload can block the writer this long
+		return &Fault{&fault.Error{Cause: e.causeOfSilence(ctx), Err: errNoAnswer}, e.Now().Add(-maxProbe)}, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
-// whySilent returns why the store does not answer a probe.
-func (e *Engine) whySilent(ctx context.Context) event.HostCause {
+// causeOfSilence returns why the store does not answer a probe.
+func (e *Engine) causeOfSilence(ctx context.Context) event.HostCause {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if e.store.LockedOut(ctx) {
@@ -156,32 +152,32 @@ func (e *Engine) watchHealth(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case frozen := <-e.health.thawed:
-			if time.Since(lastFrozen) > calmSpell {
+			if time.Since(lastFrozen) > realertAfter {
 				lastFrozen = time.Now()
 				e.alertDirectly(ctx, event.FrozenAlert{Lasted: frozen.Round(time.Second)})
 			}
 		case <-e.health.began:
 			f := e.Fault()
-			if relapse++; f.Cause != lastCause || time.Since(lastEnded) > calmSpell {
+			if relapse++; f.Cause != lastCause || time.Since(lastEnded) > realertAfter {
 				relapse = 1
 			}
 			if lastCause = e.awaitRecovery(ctx, relapse); ctx.Err() != nil {
 				return
 			}
 			lastEnded = time.Now()
-			e.wake()
-			_ = e.store.Record(ctx, event.HostRecovered{Cause: lastCause, Lasted: e.now().Sub(f.Since).Round(time.Second)}) // a fault that is back is noted
+			e.ready.Notify()
+			_ = e.store.Record(ctx, event.Subject{}, event.HostRecovered{Cause: lastCause, Lasted: e.now().Sub(f.Since).Round(time.Second)}) // if this fails, the store reports a new fault
 		}
 	}
 }
 
-// awaitRecovery probes until the standing fault is over, and returns its last cause.
-// It alerts each cause that it sees, except the first one of a relapse.
+// awaitRecovery probes until the fault is over, and returns its last cause. It alerts each cause once. A relapse above 1 means
+// that the first cause was alerted a short while ago.
 func (e *Engine) awaitRecovery(ctx context.Context, relapse int) event.HostCause {
 	h := &e.health
 	alerted := map[event.HostCause]bool{e.Fault().Cause: relapse > 1}
 	_ = h.probeHost() // frees the reserve, if descriptors have run out
-	for wait := relapses.After(relapse); ; wait = relapses.First {
+	for wait := probeWaits.After(relapse); ; wait = probeWaits.First {
 		f := e.Fault()
 		if !alerted[f.Cause] {
 			alerted[f.Cause] = true
@@ -194,7 +190,7 @@ func (e *Engine) awaitRecovery(ctx context.Context, relapse int) event.HostCause
 	}
 }
 
-// end ends a fault, unless it was met again after f was noted.
+// end clears the fault f and reports true, unless a newer error has replaced f meanwhile.
 func (h *health) end(f *Fault) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -203,36 +199,3 @@ func (h *health) end(f *Fault) bool {
 	}
 	return h.standing == nil
 }
-
-// alertDirectly sends an alert past the outbox, which needs the store, and records it when the store allows.
-func (e *Engine) alertDirectly(ctx context.Context, alert event.Fact) {
-	d := wake.Delivery{ID: "alert_" + rand.Text(), Kind: "alert", Topic: "rouse alert", Time: e.now()}
-	d.Text = event.New(d.Time, event.Subject{}, alert, e.store.Policy().Secrets).Text
-	e.intake.run(func(context.Context) {
-		_ = e.retryUntilStored(ctx, "record an alert", func() error { return e.store.Record(ctx, alert) })
-	})
-	e.intake.run(func(context.Context) {
-		for failures := 1; ; failures++ {
-			policy := e.store.Policy()
-			if d.To = policy.Alerts; !policy.Delivers(d.To) {
-				return
-			}
-			_, err := e.outbox.Send(ctx, d)
-			if err == nil || ctx.Err() != nil {
-				return
-			}
-			e.log.Warn("an alert could not be sent", "channel", d.To, "error", e.Scrub(err.Error()))
-			if said, ok := errors.AsType[*wake.DeliveryError](err); ok && said.Permanent || !when.Sleep(ctx, alertRetries.After(failures)) {
-				return
-			}
-		}
-	})
-}
-
-// Alert tells the operator of a trouble outside the engine, once for a key until [Engine.Resolve].
-func (e *Engine) Alert(ctx context.Context, key string, alert event.Fact) error {
-	return e.store.Alert(ctx, key, alert)
-}
-
-// Resolve records that a trouble given to [Engine.Alert] is over.
-func (e *Engine) Resolve(ctx context.Context, key string) error { return e.store.Resolve(ctx, key) }

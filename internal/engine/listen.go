@@ -35,10 +35,10 @@ type listener struct {
 
 // listen makes the running listeners those of setup. The caller holds applying.
 func (e *Engine) listen(setup *Setup) {
-	if !e.listened.started {
+	if !e.listeners.started {
 		return
 	}
-	old, next := e.listened.byKind, map[string]*listener{}
+	old, next := e.listeners.byKind, map[string]*listener{}
 	for kind, l := range old {
 		if same, ok := setup.Channels[kind].(relay.Listener); ok && same == l.channel {
 			next[kind] = l
@@ -54,9 +54,9 @@ func (e *Engine) listen(setup *Setup) {
 			e.intake.run(func(context.Context) { e.keepListening(l) })
 		}
 	}
-	e.listened.mu.Lock()
-	defer e.listened.mu.Unlock()
-	e.listened.byKind = next
+	e.listeners.mu.Lock()
+	defer e.listeners.mu.Unlock()
+	e.listeners.byKind = next
 }
 
 // keepListening reconnects a channel until it is stopped, and alerts once if it stays down.
@@ -80,11 +80,11 @@ func (e *Engine) keepListening(l *listener) {
 			wait = max(wait, asked.RetryAfter)
 		}
 		problem := e.Scrub(fmt.Sprint(err))
-		e.listened.report(l, problem)
+		e.listeners.report(l, problem)
 		e.log.Warn("not listening", "channel", l.kind, "retry", wait, "error", problem)
 		if failures >= alertFailures {
 			alert := event.ReceivingAlert{Kind: l.kind, Error: problem, Next: e.advise(advice.TestChannels.Step())}
-			_ = e.store.Alert(l.ctx, name, alert) // tried again at the next failure
+			_ = e.store.Alert(l.ctx, event.Subject{}, name, alert) // tried again at the next failure
 		}
 		if !when.Sleep(l.ctx, wait) {
 			return
@@ -92,13 +92,13 @@ func (e *Engine) keepListening(l *listener) {
 	}
 }
 
-// listenOnce runs one connection, and reports whether it lasted. One that drops as soon as it is
-// made is no recovery. One that lasts resolves the alert then, since the process may end before it does.
+// listenOnce runs one connection, and reports whether it stayed up for reconnects.Max. Only that counts as a recovery. The alert
+// is resolved at that moment, since the process may end before the connection does.
 func (e *Engine) listenOnce(ctx context.Context, l *listener, alert string) (lasted bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	err = l.channel.Listen(ctx, e.Inbox(), sync.OnceFunc(func() {
-		e.listened.report(l, "")
+		e.listeners.report(l, "")
 		e.log.Info("listening", "channel", l.kind)
 		watching.Go(func() {
 			if lasted = when.Sleep(ctx, reconnects.Max); lasted {

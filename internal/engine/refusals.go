@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"context"
 	"sync"
 	"time"
 
-	"github.com/rouse/rouse/internal/event"
-	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -29,7 +26,7 @@ type refusalCounts struct {
 	byAddress map[wake.Address]Refusals
 }
 
-// add counts a refusal. If an event is due, it returns how many that tells of.
+// add counts a refusal. If an event is due, it returns the number of refusals since the last event, and else zero.
 func (c *refusalCounts) add(at wake.Address, reason string, now time.Time) (toRecord int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -49,19 +46,4 @@ func (c *refusalCounts) of(at wake.Address) Refusals {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.byAddress[at]
-}
-
-// An Inbox is a [relay.Inbox] that also counts what a channel does not take.
-type Inbox interface {
-	relay.Inbox
-	// Refuse counts one request. The address must be one that the config names,
-	// and the reason rouse's own words, so that a stranger can choose neither.
-	Refuse(ctx context.Context, agent string, at wake.Address, reason string)
-}
-
-func (e channelInbox) Refuse(ctx context.Context, agent string, at wake.Address, reason string) {
-	if n := e.refusals.add(at, reason, e.now()); n > 0 {
-		about := event.Subject{Agent: agent, Channel: at}
-		_ = e.store.RecordAbout(ctx, about, event.TurnedAway{Count: n, Reason: reason}) // the count stands without it
-	}
 }

@@ -37,7 +37,7 @@ func (e *Engine) ScheduleIfAbsent(ctx context.Context, s wake.Schedule, typed sc
 // newSchedule checks one of the operator's schedules, and returns it as it is to be stored.
 func (e *Engine) newSchedule(ctx context.Context, s wake.Schedule, typed schedule.Typed) (schedule.Record, error) {
 	setup, now := e.setup.Load(), e.now()
-	agent, err := e.meet(ctx, s.Agent)
+	agent, err := e.latestAgent(ctx, s.Agent)
 	if err != nil {
 		return schedule.Record{}, err
 	}
@@ -50,7 +50,7 @@ func (e *Engine) newSchedule(ctx context.Context, s wake.Schedule, typed schedul
 			return schedule.Record{}, err
 		}
 	}
-	s.RenamedFrom = "" // that is for the config's
+	s.RenamedFrom = "" // only the config's schedules can be renamed
 	entry, err := setup.record(agent, s, schedule.Operator)
 	entry.Paused, entry.Disabled = entry.Disabled, false
 	entry.Floating = typed.Floating(s.Kind, s.TimeZone)
@@ -66,7 +66,7 @@ func (e *Engine) newSchedule(ctx context.Context, s wake.Schedule, typed schedul
 // Edit changes some fields of a schedule that was added at run time, and returns it. The agent's own stays the agent's.
 func (e *Engine) Edit(ctx context.Context, agentID, name string, edit schedule.Edit) (schedule.Record, error) {
 	setup := e.setup.Load()
-	agent, err := e.meet(ctx, agentID)
+	agent, err := e.latestAgent(ctx, agentID)
 	if err != nil {
 		return schedule.Record{}, err
 	}

@@ -62,7 +62,7 @@ func (e *Engine) Apply(ctx context.Context, setup Setup) ([]event.Event, error) 
 	}
 	e.setup.Store(&setup)
 	e.listen(&setup)
-	e.wake()
+	e.ready.Notify()
 	e.outbox.Wake()
 	return done, nil
 }
@@ -74,7 +74,7 @@ func (e *Engine) SetAgent(ctx context.Context, agent wake.Agent) error {
 		return err
 	}
 	if err = e.store.SetAgent(ctx, declared); err == nil {
-		e.departed.Delete(agent.ID)
+		e.removedRunners.Delete(agent.ID)
 	}
 	return err
 }
@@ -179,7 +179,8 @@ func (s *Setup) channel(to wake.Address) (wake.Channel, error) {
 	return nil, refusal.Invalid.Errorf("%s: no channel of the kind %q is configured; %s", to, to.Kind(), words.Hint(to.Kind(), kinds))
 }
 
-// delivers is true also of an address that is no longer served, so that its answer is kept and alerted.
+// delivers reports whether answers to an address go through the outbox. It is true for a channel that has left the config, so that
+// such an answer is kept and alerted.
 func (s *Setup) delivers(to wake.Address) bool {
 	c, ok := s.Channels[to.Kind()].(relay.Silencer)
 	return !to.Local() && (!ok || !c.Silent(to))
@@ -202,3 +203,13 @@ func (e *Engine) channel(to wake.Address) (wake.Channel, error) { return e.setup
 
 // Scrub returns text without the secrets of the setup.
 func (e *Engine) Scrub(text string) string { return secret.Scrub(text, e.setup.Load().Secrets...) }
+
+// privateAddress returns the first of the setup's addresses that is the operator's alone, or "".
+func (s *Setup) privateAddress() wake.Address {
+	for _, to := range s.Addresses {
+		if s.door(to).Private && s.delivers(to) {
+			return to
+		}
+	}
+	return ""
+}

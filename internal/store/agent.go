@@ -17,14 +17,14 @@ func NoAgent(id string) error {
 	return refusal.Field("agent", refusal.NotFound.Errorf("there is no agent %.80q", id))
 }
 
-// SetAgent adds an agent or replaces the one with its id, as [Store.Reconcile] would, at a cost that does not
-// depend on how many there are. A process that starts without it, and does not find agents, has it lie dormant.
-// One that does find them starts no turn of it until it has found it again.
+// SetAgent adds an agent or replaces the one with its id, as [Store.Reconcile] would, at a cost that does not depend on the number
+// of agents. A process with [Options.Finds] starts no turn of the agent until it has found the new version. Any other process that
+// starts without the agent makes it dormant.
 func (s *Store) SetAgent(ctx context.Context, d Declaration) error {
 	agent := d.Agent
 	return s.submit(ctx, &job{agent: agent.ID, wholeStore: agent.RenamedFrom != "", work: body(func(t *tx) error {
 		t.enrol([]wake.Agent{agent}, "")
-		if err := t.takeOverPast(agent); err != nil {
+		if err := t.applyRename(agent); err != nil {
 			return err
 		}
 		t.revise(agent.ID, false)
@@ -53,13 +53,13 @@ func (s *Store) RemoveAgent(ctx context.Context, id string) error {
 		}
 		t.stage(id, nil)
 		t.revise(id, true)
-		t.letGo(id)
+		t.releaseAgent(id)
 		return nil
 	})
 }
 
-// revise records that the program has set or removed an agent, and tells the other processes.
-// The time keeps the revision from being one that an erased agent of this id has had.
+// revise records that the program has set or removed an agent, and tells the other processes. The revision is at least the present
+// time, so it cannot repeat the revision of an erased agent with this id.
 func (t *tx) revise(id string, removed bool) {
 	t.Exec(`UPDATE agents SET removed = $2, revision = CASE WHEN revision < $3 THEN $3 ELSE revision + 1 END WHERE id = $1`, id, removed, t.now)
 	if t.Shared() {
@@ -68,8 +68,8 @@ func (t *tx) revise(id string, removed bool) {
 	}
 }
 
-// gone returns the function that tells which of some agents are removed or erased. A read that is made before
-// it is called shares the round trip. Only on a shared database can one be gone while it is in the roster.
+// gone starts a read of which agents are removed or erased, and returns the function that gives the result. Other reads before
+// that call share the round trip. Only on a shared database can an agent in the roster be gone.
 func (t *tx) gone(ids []string) func() map[string]bool {
 	ids = slices.DeleteFunc(ids, func(id string) bool {
 		_, here := t.agent(id)
@@ -132,15 +132,15 @@ func (t *tx) setActive(agents []string, active bool) {
 	t.Exec(`UPDATE agents SET active = $1 WHERE `+changing, active, agents)
 }
 
-// deactivateUnhosted has those of the agents that meet a condition lie dormant, which no process has.
+// deactivateUnhosted makes dormant the agents that meet a condition and that no process has.
 func (t *tx) deactivateUnhosted(where string, args ...any) {
 	unhosted := t.ifShared(` AND NOT EXISTS (SELECT 1 FROM hosts WHERE hosts.agent = agents.id)`)
 	t.setActive(t.absent(db.Column[string](t.Rows(`SELECT id FROM agents WHERE active AND `+where+unhosted, args...))), false)
 }
 
-// letGo dismisses an agent that this process no longer has, unless another has it.
-// All that it has lies dormant, since it may only be misspelt.
-func (t *tx) letGo(agent string) {
+// releaseAgent records that this process no longer has an agent. If no other process has it, it becomes dormant. Nothing is
+// deleted, since its id may only be misspelt in the config.
+func (t *tx) releaseAgent(agent string) {
 	if !t.unhost(agent) {
 		return
 	}

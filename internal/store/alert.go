@@ -8,13 +8,8 @@ import (
 	"github.com/rouse/rouse/internal/store/table"
 )
 
-// Alert tells the operator of a trouble outside the store, once for a key until [Store.Resolve].
-func (s *Store) Alert(ctx context.Context, key string, alert event.Fact) error {
-	return s.AlertAbout(ctx, event.Subject{}, key, alert)
-}
-
-// AlertAbout is like [Store.Alert] for an alert with a subject.
-func (s *Store) AlertAbout(ctx context.Context, about event.Subject, key string, alert event.Fact) error {
+// Alert is like [Store.Alert] for an alert with a subject.
+func (s *Store) Alert(ctx context.Context, about event.Subject, key string, alert event.Fact) error {
 	// No agent's lock covers the key, and two nodes must not both find it new.
 	return s.writeAll(ctx, func(t *tx) error {
 		s := t.newSet()
@@ -34,13 +29,8 @@ func (s *Store) Resolve(ctx context.Context, key string) error {
 	})
 }
 
-// Record stores a fact that is about no agent, and sends nothing.
-func (s *Store) Record(ctx context.Context, fact event.Fact) error {
-	return s.RecordAbout(ctx, event.Subject{}, fact)
-}
-
-// RecordAbout is like [Store.Record] for a fact with a subject.
-func (s *Store) RecordAbout(ctx context.Context, about event.Subject, fact event.Fact) error {
+// Record is like [Store.Record] for a fact with a subject.
+func (s *Store) Record(ctx context.Context, about event.Subject, fact event.Fact) error {
 	return s.write(ctx, func(t *tx) error {
 		t.record(about, fact)
 		return nil

@@ -51,14 +51,9 @@ func (t *tx) standingFor(r approval.Request) []approval.Request {
 		r.Agent, r.Digest, r.Asker, r.JobKey, r.Conversation)
 }
 
-// Approval returns a request as it stands.
-func (s *Store) Approval(ctx context.Context, id int64) (approval.Request, error) {
-	return s.History().Approval(ctx, id)
-}
-
 // changeRequest runs a change on a request, with its agent locked, and returns the request as that leaves it.
 func (s *Store) changeRequest(ctx context.Context, id int64, change func(*tx, *approval.Request) error) (approval.Request, error) {
-	r, err := s.Approval(ctx, id)
+	r, err := s.History().Approval(ctx, id)
 	if err != nil {
 		return r, err
 	}

@@ -58,7 +58,7 @@ func TestAlwaysCoversOneJobsExactCallWhileThatJobExists(t *testing.T) {
 		r.pass(40 * day)
 		for must.Get(r.Prune(t.Context(), day)) {
 		}
-		_, err := r.Approval(t.Context(), 2)
+		_, err := r.History().Approval(t.Context(), 2)
 		refused(t, err, refusal.NotFound)
 		r.restart()
 		equal(t, r.approvals(true), "a/job:make")
@@ -133,5 +133,5 @@ func TestADecisionReachesTheNodeThatRunsTheTurn(t *testing.T) {
 	press.Decision = &wake.Decision{Approval: id, Approve: true}
 	two.receive(press)
 	one.await("the decision", func(changes store.Changes) bool { return slices.Contains(changes.Decided, c.ID) })
-	equal(t, must.Get(one.Approval(t.Context(), id)).Verdict, event.Approved)
+	equal(t, must.Get(one.History().Approval(t.Context(), id)).Verdict, event.Approved)
 }

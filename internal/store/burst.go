@@ -26,7 +26,7 @@ func (t *tx) gatherBursts(requests []*receiving) {
 		case r.Gather == 0:
 		case r.stored.State == inbox.Ready:
 			t.deferBurst(r.Message, r.Gather, r.stored.ID)
-		default: // a repeat, or one that was not taken, for which the others may have been told to wait
+		default: // a repeat or a dropped part: shorten the wait that AwaitPart gave the earlier parts
 			t.deferBurst(r.Message, r.Gather)
 		}
 	}

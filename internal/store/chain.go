@@ -11,7 +11,7 @@ import (
 // isSetAside is the condition on a message that it waits for its job or its sender to be back, and not for its own schedule.
 const isSetAside = ` ended_at IS NULL AND state = 'paused' AND NOT EXISTS (SELECT 1 FROM schedules WHERE key = schedule_key AND (paused OR left_at IS NOT NULL))`
 
-// endChains makes removals hold.
+// endChains ends the schedules, results and workers that the removed schedules have led to.
 func (t *tx) endChains(removals []state.Removal) {
 	byAgent := map[string][]state.Removal{}
 	for _, r := range removals {
@@ -34,8 +34,8 @@ func (t *tx) endChains(removals []state.Removal) {
 	}
 }
 
-// discardEnded discards those of the fresh jobs' contexts whose chains have nothing more booked.
-func (t *tx) discardEnded(contexts []state.Context) {
+// discardEndedRuns deletes the contexts of fresh runs in which nothing is booked any more.
+func (t *tx) discardEndedRuns(contexts []state.Context) {
 	seen := map[int64]bool{}
 	for _, c := range contexts {
 		if seen[c.Run] {

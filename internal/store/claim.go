@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"slices"
 	"strconv"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store/db"
 	"github.com/rouse/rouse/internal/store/table"
-	"github.com/rouse/rouse/internal/text/refusal"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -20,7 +18,7 @@ const maxRounds = 20
 // headsAtOnce is how many messages are read at a time, in the search for one whose context is free.
 const headsAtOnce = 16
 
-// These add to [tx.runsHere].
+// Conditions on an agent, to append to [tx.runsHere].
 const (
 	wantsTurn = ` AND ready AND turns < max_turns`
 	isIdle    = ` AND NOT ready AND turns = 0`
@@ -42,8 +40,8 @@ func (t *tx) claim(slots int) (more bool) {
 	return len(open) > 0 || claimed < slots && (len(found.agents) == limit || found.roomForMore)
 }
 
-// claimPosted is the claim for wakeups that a set has just posted to idle agents. Each is then stored once,
-// as running, and not read back. It leaves them all to [tx.claim] if slots are short or another agent waits for one.
+// claimPosted is the fast path for wakeups that s has just posted to idle agents: each is inserted as running, and not read back.
+// To stay fair it starts none if slots are short or another agent waits for a slot. [tx.claim] then decides.
 func (t *tx) claimPosted(s *state.Set, slots int) {
 	posted := s.Posted()
 	if len(posted) == 0 || len(posted) > slots {
@@ -110,7 +108,7 @@ func (t *tx) claimRound(s *state.Set, agents []string, next []inbox.Message, c c
 	admitted := make([]*state.Claim, 0, len(proposals))
 	for _, p := range proposals {
 		switch turns := c.turns[p.Agent.ID]; {
-		case turns != nil && claim.HangsOnChecks(p, turns):
+		case turns != nil && claim.WaitsForChecks(p, turns):
 			idle = append(idle, p.Agent.ID)
 		case claim.Admit(s, p):
 			admitted = append(admitted, &p.Claim)
@@ -268,46 +266,4 @@ func (t *tx) begin(s *state.Set, claims []*state.Claim) {
 			claim.Begin(s, *c, *contexts[i])
 		}
 	}
-}
-
-// checkLease refuses a claim that was made under an earlier lease. That the present one still holds is checked at the commit.
-func (t *tx) checkLease(c *state.Claim) error {
-	if c.Lease != t.Lease.ID {
-		return refusal.Conflict.Errorf("this node lost its lease during turn %d, so the turn counts as interrupted and its outcome is not kept", c.ID)
-	}
-	return nil
-}
-
-// StartAfterCheck records that a turn's check has found a reason to run it.
-func (s *Store) StartAfterCheck(ctx context.Context, c state.Claim) error {
-	return s.writeFor(ctx, c.Agent.ID, func(t *tx) error {
-		if err := t.checkLease(&c); err != nil {
-			return err
-		}
-		if t.Count(`UPDATE turns SET status = 'running' WHERE id = $1 AND status = 'checking'`, c.ID) > 0 {
-			s := t.newSet()
-			s.Start(c)
-			t.apply(s)
-			if t.Count(`UPDATE agents SET ready = TRUE WHERE id = $1 AND turns < max_turns`, c.Agent.ID) > 0 {
-				t.announceReady() // see [claim.HangsOnChecks]
-			}
-		}
-		return nil
-	})
-}
-
-// TakeSteer records that a running turn has taken in a steering message.
-func (s *Store) TakeSteer(ctx context.Context, c state.Claim, steer inbox.Message) error {
-	return s.writeFor(ctx, c.Agent.ID, func(t *tx) error {
-		if err := t.checkLease(&c); err != nil {
-			return err
-		}
-		s := t.newSet()
-		for _, run := range t.loadRuns(s, `agent = $1 AND turn = $2 AND NOT stopped`, c.Agent.ID, c.ID) {
-			s.LoadMessages(table.Headers(t.Query, `id = $1`, steer.ID)...)
-			s.Steer(&run, steer)
-		}
-		t.apply(s)
-		return nil
-	})
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/rouse/rouse/internal/store/table"
 )
 
-// Resync takes the present clock to be right, where it once was ahead. It moves the stranded schedules
-// to their right times and returns them, and ends each wait that may have been worked out by the wrong clock.
+// Resync recomputes the schedules that were timed while the clock was ahead, and returns them. It also ends each hold and retry
+// delay that may have been timed by that clock.
 func (s *Store) Resync(ctx context.Context) (stranded []schedule.Stranded, err error) {
 	err = s.writeAll(ctx, func(t *tx) error {
 		stranded = table.Stranded(t.Query, t.now, `TRUE`)

@@ -109,8 +109,8 @@ func (t *tx) unhost(agent string) (last bool) {
 	return false
 }
 
-// follow catches up with the other nodes when one says that it has committed, and at each beat of the lease.
-func (s *Store) follow() {
+// watchNodes catches up with the other nodes when one says that it has committed, and at each beat of the lease.
+func (s *Store) watchNodes() {
 	node := s.cluster.node
 	beat := time.NewTicker(node.Beat())
 	defer beat.Stop()
@@ -161,19 +161,19 @@ func (t *tx) catchUp() (leasesChanged bool) {
 // takeOver ends what ran under the leases that have lapsed, and records this process's agents under a new one.
 func (t *tx) takeOver() error {
 	t.recover()
-	t.letGoOfAbsent(nil) // agents that were kept only by the lease of this node's previous run
+	t.releaseAbsentAgents(nil) // agents that were kept only by the lease of this node's previous run
 	if t.hasNewLease() {
 		t.hostAgain()
 		t.hosted, t.changes.Ready = true, true
 	}
-	t.noteUnmet()
+	t.listAgentsToFind()
 	return nil
 }
 
 func (t *tx) hasNewLease() bool { return t.store.cluster.hostedUnder.Load() != t.Lease.ID }
 
-// hostAgain records this process's agents under its new lease. The signals to the old one are lost, so it
-// drops the agents that are gone. A process that finds agents asks for all the others again.
+// hostAgain records this process's agents under its new lease. Signals to the old lease are lost, so it first drops the agents
+// that were removed meanwhile. A process with [Options.Finds] records none, and finds them all again.
 func (t *tx) hostAgain() {
 	for id := range t.gone(t.agentIDs())() {
 		t.stage(id, nil)

@@ -45,7 +45,7 @@ func (s *Store) Obey(ctx context.Context, a Arrival, c Command) error {
 				halted = s.Renew(old, runs)
 			}
 		}
-		s.SendLine(m.About(), "notice", m.Route(), event.Line{Text: s.Scrub(c.Answer(halted)), Code: "command"})
+		s.Send(m.About(), "notice", m.Route(), event.Line{Text: s.Scrub(c.Answer(halted)), Code: "command"})
 		t.apply(s)
 		if key, ok := requests[0].receipt(); ok {
 			t.Write(addReceipts, [][]any{{key.channel, key.key, int64(0), t.now}})

@@ -50,7 +50,7 @@ func TestNodesThatRaiseOneTroubleAtOnceAlertOnce(t *testing.T) {
 		var both sync.WaitGroup
 		for _, node := range []*rig{one, two} {
 			both.Go(func() {
-				if err := node.Alert(t.Context(), fmt.Sprint("trouble ", i), event.ReceivingAlert{Kind: "mail"}); err != nil {
+				if err := node.Alert(t.Context(), event.Subject{}, fmt.Sprint("trouble ", i), event.ReceivingAlert{Kind: "mail"}); err != nil {
 					t.Error(err)
 				}
 			})

@@ -110,8 +110,8 @@ func (t *tx) anyGone(files ...inbox.File) bool {
 	return kept < len(files)
 }
 
-// giveFiles makes loose files those of the messages that were posted with them, once these have their ids.
-func (t *tx) giveFiles(requests []*receiving) {
+// attachFiles links loose files to the messages that they came with, once those have their ids.
+func (t *tx) attachFiles(requests []*receiving) {
 	for _, r := range requests {
 		if r.posted && len(r.Files) > 0 {
 			t.Exec(`UPDATE files SET message = $1 WHERE id`+t.OneOf(`$2`, len(r.Files)), r.stored.ID, fileIDs(r.Files))

@@ -20,8 +20,8 @@ type Finding struct {
 	Failed bool
 }
 
-// Unmet returns those of some agents that are stored, and that this process lacks or that another has set since.
-func (s *Store) Unmet(ctx context.Context, ids ...string) (unmet []Finding, err error) {
+// ToFind returns those of some stored agents that this process lacks, or that another process has set since.
+func (s *Store) ToFind(ctx context.Context, ids ...string) (findings []Finding, err error) {
 	where, args := ``, []any{}
 	if s.cluster != nil {
 		where, args = ` AND NOT EXISTS (SELECT 1 FROM hosts WHERE agent = id AND lease = $2)`, append(args, s.cluster.hostedUnder.Load())
@@ -29,9 +29,9 @@ func (s *Store) Unmet(ctx context.Context, ids ...string) (unmet []Finding, err 
 		return nil, nil
 	}
 	err = s.read(ctx, func(q *db.Query) {
-		unmet = revisions(q, `id`+q.OneOf(`$1`, len(ids))+where, append([]any{ids}, args...)...)
+		findings = revisions(q, `id`+q.OneOf(`$1`, len(ids))+where, append([]any{ids}, args...)...)
 	})
-	return unmet, err
+	return findings, err
 }
 
 func (s *Store) has(id string) bool {
@@ -44,8 +44,8 @@ func revisions(q *db.Query, where string, args ...any) []Finding {
 	return db.Collect(q.Rows(`SELECT id, revision FROM agents WHERE NOT removed AND `+where+` ORDER BY id`, args...), func(f *Finding) []any { return []any{&f.ID, &f.revision} })
 }
 
-// Install puts in force what the program has said of some agents, of which there is at least one. If it
-// has no such agent, this process goes on with the one that it has. One that no process has lies dormant.
+// Install puts one or more findings in force. If the program no longer knows an agent, this process keeps the version that it has.
+// An agent that no process has becomes dormant.
 func (s *Store) Install(ctx context.Context, findings ...Finding) error {
 	ids := db.Map(findings, func(f Finding) string { return f.ID })
 	return s.submit(ctx, &job{agent: ids[0], wholeStore: len(ids) > 1, work: body(func(t *tx) error {
@@ -77,21 +77,21 @@ func (s *Store) Install(ctx context.Context, findings ...Finding) error {
 	})})
 }
 
-// noteUnmet has a process that finds agents ask for all that [Store.Unmet] would return.
-func (t *tx) noteUnmet() {
+// listAgentsToFind puts in the changes every agent that [Store.ToFind] would return.
+func (t *tx) listAgentsToFind() {
 	if !t.store.options.Finds {
 		return
 	}
 	const stored = `SELECT id FROM agents WHERE NOT removed`
 	if t.Shared() {
-		t.changes.Unmet = db.Column[string](t.Rows(stored+` AND NOT EXISTS (SELECT 1 FROM hosts WHERE agent = id AND lease = $1)`, t.Lease.ID))
+		t.changes.ToFind = db.Column[string](t.Rows(stored+` AND NOT EXISTS (SELECT 1 FROM hosts WHERE agent = id AND lease = $1)`, t.Lease.ID))
 	} else {
-		t.changes.Unmet = t.absent(db.Column[string](t.Rows(stored)))
+		t.changes.ToFind = t.absent(db.Column[string](t.Rows(stored)))
 	}
 }
 
-// followAgent catches up with an agent that another process has set or removed.
-func (t *tx) followAgent(id string) {
+// syncAgent catches up with an agent that another process has set or removed.
+func (t *tx) syncAgent(id string) {
 	t.changes.Outgoing, t.commit.News = true, true // an erasure has taken its deliveries, and waits for this commit
 	switch {
 	case t.checkPresent(id) != nil:
@@ -99,8 +99,8 @@ func (t *tx) followAgent(id string) {
 	case t.hasNewLease(): // [tx.takeOver] is next
 	case t.Row(`SELECT 1 FROM hosts WHERE agent = $1 AND lease = $2`, id, t.Lease.ID)(new(int)):
 	case t.store.options.Finds:
-		t.changes.Unmet = append(t.changes.Unmet, id)
-	default: // it may have been removed and set again, as what only the other process knows
+		t.changes.ToFind = append(t.changes.ToFind, id)
+	default: // it was removed and set again, and only the other process knows the new version
 		t.stage(id, nil)
 	}
 }

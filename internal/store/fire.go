@@ -52,7 +52,8 @@ func (s *Store) Advance(ctx context.Context, slots int) error {
 		more := t.claim(slots - (len(t.changes.Claimed) - claimedBefore))
 		t.changes.Ready = readyBefore || more
 
-		// A time that has come is reported as it is, so the next one is looked up after this commit, when no turn waits for that.
+		// A time that has come is reported unchanged. The engine then calls again at once, and the next time is read after this commit's
+		// turns have started.
 		next := state.Earlier(state.Earlier(fireAt, releaseAt), resumeAt)
 		if moved == 0 && t.hasCome(next) {
 			next = t.now.Add(lockedRetry) // another node is busy with its agent

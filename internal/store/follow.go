@@ -15,8 +15,8 @@ import (
 )
 
 // fireFollowers fires the schedules that follow those whose occurrences have ended.
-func (t *tx) fireFollowers(cues []state.Cue) {
-	leaders := db.Map(cues, func(c state.Cue) string { return c.Leader })
+func (t *tx) fireFollowers(ends []state.LeaderEnd) {
+	leaders := db.Map(ends, func(c state.LeaderEnd) string { return c.Leader })
 	follows := `follows <> '' AND follows` + t.OneOf(`$1`, len(leaders))
 	agents := db.Column[string](t.Rows(`SELECT agent FROM schedules WHERE `+follows, leaders))
 	if len(agents) == 0 {
@@ -31,7 +31,7 @@ func (t *tx) fireFollowers(cues []state.Cue) {
 	for _, e := range followers {
 		byLeader[e.Follows] = append(byLeader[e.Follows], e.Key)
 	}
-	for _, c := range cues {
+	for _, c := range ends {
 		for _, key := range byLeader[c.Leader] {
 			fire.Follower(s, s.Schedule(key), c)
 		}

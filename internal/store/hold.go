@@ -7,8 +7,8 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// loadProbed adds the holds that the ends of some turns may change.
-func (t *tx) loadProbed(s *state.Set, inputs []*settle.Input) {
+// loadHolds loads the holds of the agents whose turn was refused, or was testing a hold.
+func (t *tx) loadHolds(s *state.Set, inputs []*settle.Input) {
 	var agents []wake.Agent
 	for _, in := range inputs {
 		if in.Refusal.Kind != "" || in.Probes != nil {
@@ -18,8 +18,8 @@ func (t *tx) loadProbed(s *state.Set, inputs []*settle.Input) {
 	s.LoadHolds(table.Holds(t.Query, agents...)...)
 }
 
-// reopen has the held messages of a holder's agents judged again. Those of an
-// agent that another node has locked just now wait for their time.
+// reopen makes the held messages of a holder's agents ready, so that the claim judges them again. It skips an agent that another
+// node has locked, whose messages wait for their time.
 func (t *tx) reopen(holder string) {
 	t.release(isHeld+` AND agent IN (SELECT id FROM agents WHERE $1 IN (id, '`+state.AccountPrefix+`' || account)`+t.ifShared(skipLocked)+`)`, holder)
 }

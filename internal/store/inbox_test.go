@@ -51,6 +51,22 @@ func TestBusyAgentStarvesNoOther(t *testing.T) {
 	})
 }
 
+func TestAnAgentThatWaitsForTheOnlySlotGoesBeforeAWakeupThatHasJustFired(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		r.agents["b"] = agent("b")
+		r.reload()
+		r.ask()
+		r.book(once("wakeup", time.Minute))
+		r.idle()
+		r.sayTo("b", "waiting")
+		r.pass(time.Minute)
+		first := r.advance(1)[0]
+		equal(t, bodies(first), "waiting")
+		r.answer(first, "done")
+		equal(t, bodies(r.claim()), "wakeup")
+	})
+}
+
 func TestWhatWaitsInAConversationFoldsExceptSchedulesAndThePublic(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		r.ask(wakeMe(1, "note"))

@@ -38,7 +38,7 @@ func (s *Store) withLock(ctx context.Context, name string, wait bool, fn func(co
 	}
 	locks := &s.cluster.locks
 	locks.want(name, +1)
-	defer s.cluster.node.Nudge() // the next catching up releases it, and is repeated until it succeeds
+	defer s.cluster.node.Nudge() // [tx.catchUp] releases the lock, and runs at each beat until it succeeds
 	defer locks.want(name, -1)
 	for {
 		changed := locks.watch()

@@ -39,9 +39,9 @@ func TestAFailedMessageStaysUntilItIsRetriedOrDismissed(t *testing.T) {
 		r.pass(month + 24*time.Hour)
 		r.pruneAll(month)
 
-		kept, err := r.History().FailedTurns(t.Context(), "", history.Page{Limit: 10})
+		kept, err := r.History().ListTurns(t.Context(), "", true, history.Page{Limit: 10})
 		check(t, err)
-		equal(t, len(kept), 2)
+		equal(t, len(kept.Entries), 2)
 		n, err := r.Dismiss(t.Context(), two.Agent.ID, two.ID)
 		check(t, err)
 		equal(t, n, 1)

@@ -28,7 +28,7 @@ type Arrival struct {
 	Dropped string        // if set, why Message is only recorded
 	Reply   string        // if set with Dropped, a notice to the sender
 
-	// Addressee, if set, is the agent that the channel named, before a reply was passed to another. The key is kept under that one.
+	// Addressee, if set, is the agent that the channel named, before a reply was routed to another. The receipt is kept under Addressee.
 	Addressee string
 	Gather    time.Duration // as in [relay.Arrival]
 
@@ -107,7 +107,7 @@ func (t *tx) receiveAll(requests []*receiving) {
 		case r.Dropped != "":
 			s.Record(m.About(), event.Rejected{Reason: r.Dropped})
 			if r.Reply != "" {
-				s.SendLine(m.About(), "notice", m.Route(), event.Line{Text: r.Reply, Code: "dropped"})
+				s.Send(m.About(), "notice", m.Route(), event.Line{Text: r.Reply, Code: "dropped"})
 			}
 		case r.Decision != nil:
 			t.decideFrom(m, *r.Decision)
@@ -124,7 +124,7 @@ func (t *tx) receiveAll(requests []*receiving) {
 		}
 	}
 	t.steerWith(t.apply(s).Posted)
-	t.giveFiles(requests)
+	t.attachFiles(requests)
 	t.gatherBursts(requests)
 	t.Write(addReceipts, db.Map(issued, func(r receipt) []any { return []any{r.channel, r.key, seen[r].ID, t.now} }))
 	t.moveCursors(requests)

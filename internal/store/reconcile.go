@@ -65,10 +65,10 @@ func (t *tx) recover() {
 	}
 	for i, run := range runs {
 		if slices.Contains(living, run.Lease) {
-			settle.Strand(s, run)
+			settle.LostLease(s, run)
 		} else {
 			run.LastAlive = t.lastAlive(run.Turn)
-			settle.Orphan(s, run, limits[i])
+			settle.Crashed(s, run, limits[i])
 		}
 	}
 	for _, w := range workers {
@@ -109,20 +109,20 @@ func (t *tx) reconcile(before []string, declared Declared) error {
 	t.enrol(agents, t.Lease.Node)
 	t.hosted = true
 	for _, agent := range agents {
-		if err := t.takeOverPast(agent); err != nil {
+		if err := t.applyRename(agent); err != nil {
 			return err
 		}
 	}
-	t.letGoOfAbsent(before)
+	t.releaseAbsentAgents(before)
 	for batch := range slices.Chunk(ids, batchSize) {
 		if err := t.declare(batch, declared); err != nil {
 			return err
 		}
 	}
 	if t.store.options.Finds {
-		t.noteUnmet()
+		t.listAgentsToFind()
 	} else {
-		t.deactivateUnhosted(`TRUE`) // one that some other process gave keeps its schedules, since that one may only be down
+		t.deactivateUnhosted(`TRUE`) // deletes nothing, since the process that declared an agent may only be down
 	}
 	t.followMoves()
 	// Limits, quiet hours, jobs and senders may have changed, so all that waits for them is judged again.
@@ -132,16 +132,16 @@ func (t *tx) reconcile(before []string, declared Declared) error {
 	return nil
 }
 
-// letGoOfAbsent lets go of the agents that this node had or declared, and that are not in
+// releaseAbsentAgents lets go of the agents that this node had or declared, and that are not in
 // its roster now. A process that finds agents asks for them instead.
-func (t *tx) letGoOfAbsent(had []string) {
+func (t *tx) releaseAbsentAgents(had []string) {
 	if t.store.options.Finds {
 		return
 	}
 	ids := t.absent(append(db.Column[string](t.Rows(`SELECT id FROM agents WHERE declarer = $1`, t.Lease.Node)), had...))
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		t.letGo(id)
+		t.releaseAgent(id)
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// takeOverPast gives an agent, which is enrolled, all that is stored under the id that it was renamed from.
-// While another node still has that id, it leaves this to that node's own reload. See [tx.firingUnderOldIDs].
-func (t *tx) takeOverPast(agent wake.Agent) error {
+// applyRename moves all that is stored under an enrolled agent's RenamedFrom to its id. It does nothing while another node has the
+// old id: that node's reload does the rename. See [tx.firingUnderOldIDs].
+func (t *tx) applyRename(agent wake.Agent) error {
 	from, to := agent.RenamedFrom, agent.ID
 	if _, present := t.agent(from); present {
 		return refusal.Conflict.Errorf("%s cannot take over the past of %s, which is still an agent; remove one of the two", to, from)
@@ -44,8 +44,8 @@ func (t *tx) takeOverPast(agent wake.Agent) error {
 	return nil
 }
 
-// firingUnderOldIDs returns the function that gives the keys of the schedules that must not fire yet, because their agent
-// is being renamed and another node still fires them under its old id. A read that is made before it is called shares the round trip.
+// firingUnderOldIDs starts a read of the keys of schedules that must not fire, because another node fires the same job under the
+// agent's old id. It returns the function that gives the result. A one-shot with a new time is another job.
 func (t *tx) firingUnderOldIDs() func() []int64 {
 	if !t.Shared() {
 		return func() []int64 { return nil }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/rules/inbox"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store/db"
@@ -107,7 +108,7 @@ func (s *Store) dismiss(ctx context.Context, agent string, find func(*tx) []inbo
 		s := t.newSet()
 		s.LoadMessages(failed...) // without their schedules, which a failure has already dealt with
 		for _, m := range failed {
-			s.Dismiss(s.Message(m.ID))
+			s.Drop(s.Message(m.ID), event.Dismissed{})
 		}
 		n = len(failed)
 		t.apply(s)

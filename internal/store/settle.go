@@ -56,7 +56,7 @@ func (t *tx) settleRound(outcomes []*settle.Outcome) {
 	inputs := t.loadTurns(s, outcomes)
 	t.loadSteers(s, inputs)
 	t.loadContexts(s, inputs)
-	t.loadProbed(s, inputs)
+	t.loadHolds(s, inputs)
 	t.recheck(s, inputs)
 	if t.Err() != nil {
 		return
@@ -110,7 +110,7 @@ func (t *tx) recheck(s *state.Set, inputs []*settle.Input) {
 	asking := slices.DeleteFunc(slices.Clone(inputs), func(in *settle.Input) bool { return len(in.Requests) == 0 || in.Run.Stopped })
 	claims := db.Map(asking, func(in *settle.Input) state.Claim {
 		c := in.Claim
-		if agent, ok := t.agent(c.Agent.ID); ok { // one that has left the config since keeps its grants, and what it books lies dormant
+		if agent, ok := t.agent(c.Agent.ID); ok { // an agent that has left the config keeps the claim's grants, and its bookings lie dormant
 			c.Agent = agent
 		}
 		return c

@@ -67,7 +67,7 @@ func (t *tx) passOn(s signal) {
 	case signalDecide:
 		t.changes.Decided = append(t.changes.Decided, s.turn)
 	case signalAgent:
-		t.followAgent(s.agent)
+		t.syncAgent(s.agent)
 	case signalErase:
 		t.Exec(`INSERT INTO signals (lease, turn, kind, subject, agent) VALUES ($1, 0, $2, $3, $4)`, t.Lease.ID, signalErasing, s.subject, s.agent)
 		t.changes.Erasures = append(t.changes.Erasures, Erasure{Agent: s.agent, revision: s.subject})

@@ -41,7 +41,7 @@ type Options struct {
 	Logger *slog.Logger
 	// OnError, if set, is told of each commit and read that fails. It must not block.
 	OnError func(error)
-	// Finds tells that this process asks its program for the stored agents that it lacks. See [Store.Unmet].
+	// Finds tells that this process asks its program for the stored agents that it lacks. See [Store.ToFind].
 	Finds bool
 	// These are for tests. Intercept sees each statement of a write, and can fail it. OnRead is called for each read.
 	Intercept db.Intercept
@@ -72,7 +72,7 @@ type Changes struct {
 	Discarded []state.Context // for their runners to forget
 	Removed   []wake.Agent    // those that this process had, and that were removed or withdrawn
 	Erasures  []Erasure       // other processes', in which this one has its part to do; see [Store.EraseElsewhere]
-	Unmet     []string        // agents to ask the program for, with [Options.Finds]
+	ToFind    []string        // agents to ask the program for, with [Options.Finds]
 
 	// Lease ends if this process loses its right to the turns and workers that begin
 	// here. They must then end too, since another node takes them up.
@@ -137,7 +137,7 @@ func OpenPostgres(ctx context.Context, url string, options Options) (*Store, err
 	}
 	s.db, s.cluster = node, &cluster{node: node}
 	s.stopped.Go(s.serve)
-	s.stopped.Go(s.follow)
+	s.stopped.Go(s.watchNodes)
 	return s, nil
 }
 

@@ -84,14 +84,14 @@ func (t *tx) followUp(c *state.Changes) {
 	for _, agent := range c.Resumed {
 		t.release(`agent = $1 AND`+isSetAside, agent)
 	}
-	if len(c.Cues) > 0 {
-		t.fireFollowers(c.Cues)
+	if len(c.LeaderEnds) > 0 {
+		t.fireFollowers(c.LeaderEnds)
 	}
 	if len(c.Removals) > 0 {
 		t.endChains(c.Removals)
 	}
-	if len(c.Loosened) > 0 {
-		t.discardEnded(c.Loosened)
+	if len(c.RunsToRecheck) > 0 {
+		t.discardEndedRuns(c.RunsToRecheck)
 	}
 }
 

@@ -224,10 +224,10 @@ func TestPruningTakesOldHistoryAndLeavesState(t *testing.T) {
 
 func TestAlertIsNotRepeatedUntilResolved(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
-		check(t, r.Alert(t.Context(), "mail", event.ReceivingAlert{Error: "one"}))
-		check(t, r.Alert(t.Context(), "mail", event.ReceivingAlert{Error: "two"}))
+		check(t, r.Alert(t.Context(), event.Subject{}, "mail", event.ReceivingAlert{Error: "one"}))
+		check(t, r.Alert(t.Context(), event.Subject{}, "mail", event.ReceivingAlert{Error: "two"}))
 		check(t, r.Resolve(t.Context(), "mail"))
-		check(t, r.Alert(t.Context(), "mail", event.ReceivingAlert{Error: "three"}))
+		check(t, r.Alert(t.Context(), event.Subject{}, "mail", event.ReceivingAlert{Error: "three"}))
 		causes := words(r.events(event.TypeAlert), func(e event.Event) string { return e.Fact.(event.ReceivingAlert).Error })
 		equal(t, causes, "one three")
 		equal(t, len(r.outbox(alerts)), 2)

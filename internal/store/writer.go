@@ -130,8 +130,8 @@ func (s *Store) commit(jobs []*job) (err error) {
 	return err
 }
 
-// run runs the jobs of a commit. All their callers wait, so any order is one that could have been.
-// The batches go first, which frees agents and fills inboxes for a claim in the same commit.
+// run runs the jobs of a commit. Every caller is still waiting, so any order is valid. The batches go first, since they free
+// agents and fill inboxes for a claim in the same commit.
 func (t *tx) run(jobs []*job) error {
 	t.tick()
 	t.settleAll(requests[*settling](jobs))

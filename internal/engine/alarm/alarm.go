@@ -19,7 +19,7 @@ type Alarm struct {
 	wall    func() time.Time
 	ring    func()
 	uptime  *Uptime
-	changed chan struct{}
+	changed Signal
 
 	mu sync.Mutex
 	at time.Time // zero while it is not set
@@ -28,7 +28,7 @@ type Alarm struct {
 // New returns an alarm that reads the wall clock from wall. It calls ring, which
 // must not block, once [Alarm.Run] has been called. It keeps uptime running.
 func New(wall func() time.Time, ring func(), uptime *Uptime) *Alarm {
-	return &Alarm{wall: wall, ring: ring, uptime: uptime, changed: make(chan struct{}, 1)}
+	return &Alarm{wall: wall, ring: ring, uptime: uptime, changed: NewSignal()}
 }
 
 // Set makes the alarm ring at the given instant, unless that is zero or the
@@ -40,10 +40,7 @@ func (a *Alarm) Set(at time.Time) {
 		return
 	}
 	a.at = at.Round(0) // without a monotonic reading, comparisons go by the wall clock
-	select {
-	case a.changed <- struct{}{}:
-	default:
-	}
+	a.changed.Notify()
 }
 
 // Run rings the alarm each time it comes due, until ctx ends.

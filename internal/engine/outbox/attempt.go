@@ -15,14 +15,14 @@ import (
 
 const (
 	attemptTimeout = 2 * time.Minute
-	maxAsked       = 24 * time.Hour // the longest wait that a service can ask for
+	maxRetryAfter  = 24 * time.Hour // the longest wait that a service can ask for
 
 	// A delivery is alerted, and later given up, once it has both failed this often
 	// and waited this long. So neither a rate limit nor rouse's own downtime is enough.
 	alertAttempts, alertAge   = 5, 15 * time.Second
 	giveUpAttempts, giveUpAge = 20, 72 * time.Hour
 
-	// maxCutOff is how many attempts in a row rouse may die in. The delivery may be what kills it.
+	// maxCutOff is how many attempts in a row may end in a crash of rouse, since the delivery may be the cause.
 	maxCutOff = 5
 )
 
@@ -32,8 +32,8 @@ var (
 	errCutOff  = fmt.Errorf("rouse went down during each of the last %d attempts to send it", maxCutOff)
 )
 
-// deliver makes an attempt, and records it before and after. One that is cut off, by
-// held or by [Outbox.Recall], says nothing of the channel or of the delivery, and so does not count.
+// deliver makes one attempt, and records it before and after. held ends when this node loses the address. An attempt that held or
+// [Outbox.Recall] cuts off is not the channel's failure, so it does not count.
 func (o *Outbox) deliver(held context.Context, d state.Delivery) error {
 	sending, end := o.track(held, d.Agent)
 	defer end()
@@ -85,14 +85,14 @@ func (o *Outbox) Send(ctx context.Context, d wake.Delivery, files ...wake.File) 
 			err = fmt.Errorf("the channel panicked: %v", p)
 		}
 	}()
-	if posts, err = o.hand(ctx, channel, d, files); err != nil && ctx.Err() != nil {
+	if posts, err = o.handToChannel(ctx, channel, d, files); err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return posts, err
 }
 
-// hand gives a delivery to its channel.
-func (o *Outbox) hand(ctx context.Context, channel wake.Channel, d wake.Delivery, files []wake.File) (posts []string, err error) {
+// handToChannel gives a delivery to its channel.
+func (o *Outbox) handToChannel(ctx context.Context, channel wake.Channel, d wake.Delivery, files []wake.File) (posts []string, err error) {
 	switch c := channel.(type) {
 	case relay.Poster:
 		shared, err := o.Shared(ctx, d)
@@ -150,7 +150,24 @@ func judge(d state.Delivery, err error, now time.Time) state.Attempt {
 	case said != nil && said.Permanent, failures >= giveUpAttempts && age >= giveUpAge:
 		a.Retry = 0
 	case said != nil && said.RetryAfter > 0:
-		a.Retry = min(said.RetryAfter, maxAsked)
+		a.Retry = min(said.RetryAfter, maxRetryAfter)
 	}
 	return a
+}
+
+// files returns those that go with a delivery.
+func (o *Outbox) files(ctx context.Context, d state.Delivery) ([]wake.File, error) {
+	if !d.HasFiles {
+		return nil, nil
+	}
+	return o.History.AnswerFiles(ctx, d.Turn)
+}
+
+// uploadTime is what files add to the time of an attempt: as long as they take on a slow line.
+func uploadTime(files []wake.File) (total time.Duration) {
+	const bytesPerSecond = 100 << 10
+	for _, f := range files {
+		total += time.Duration(f.Size/bytesPerSecond) * time.Second
+	}
+	return total
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/rouse/rouse/internal/store/history"
 )
 
-// flush sends what is due as the engine stops, such as the answers of the turns that it has waited for. It waits
-// for no retry, and leaves an address that another node serves to that one. What it does not send stays stored.
+// flush sends what is due while the engine stops, such as the answers of the last turns. It waits for no retry, and skips an
+// address that another node is serving. What it does not send stays stored.
 func (o *Outbox) flush(ctx context.Context, lanes *sync.WaitGroup) {
 	if ctx.Err() != nil {
 		return

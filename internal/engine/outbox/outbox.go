@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rouse/rouse/internal/engine/alarm"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store/history"
 	"github.com/rouse/rouse/wake"
@@ -58,7 +59,7 @@ type Env struct {
 // a broken channel holds up no other.
 type Outbox struct {
 	Env
-	changed chan struct{}
+	changed alarm.Signal
 
 	mu       sync.Mutex
 	lanes    map[wake.Address]lane
@@ -67,23 +68,23 @@ type Outbox struct {
 }
 
 type lane struct {
-	changed chan struct{} // its signal to look again
-	emptied chan struct{} // its signal to stop waiting, since what it waits to send may have been erased
+	changed alarm.Signal // its signal to look again
+	emptied alarm.Signal // its signal to stop waiting, since what it waits to send may have been erased
 	ended   chan struct{}
 }
 
 // New returns an outbox, which does nothing until [Outbox.Run] is called.
 func New(env Env) *Outbox {
 	return &Outbox{
-		Env: env, changed: make(chan struct{}, 1),
+		Env: env, changed: alarm.NewSignal(),
 		lanes: map[wake.Address]lane{}, sending: map[wake.Address]chan struct{}{}, underWay: map[*underWay]struct{}{},
 	}
 }
 
 // Wake tells the outbox that the store has something new for it. It does not block.
-func (o *Outbox) Wake() { signal(o.changed) }
+func (o *Outbox) Wake() { o.changed.Notify() }
 
-// Run delivers until ctx ends. Until abort ends too, it then finishes its attempts, and sends what is due by then.
+// Run delivers until ctx ends. It then finishes the attempts in progress and sends what is due, unless abort ends first.
 func (o *Outbox) Run(ctx, abort context.Context) {
 	var lanes sync.WaitGroup
 	defer lanes.Wait()
@@ -119,15 +120,15 @@ func (o *Outbox) openLanes(backlogs []history.Backlog) map[wake.Address]lane {
 		}
 		pending[b.Channel] = true
 		if l, open := o.lanes[b.Channel]; open {
-			signal(l.changed)
+			l.changed.Notify()
 		} else {
-			l = lane{changed: make(chan struct{}, 1), emptied: make(chan struct{}, 1), ended: make(chan struct{})}
+			l = lane{changed: alarm.NewSignal(), emptied: alarm.NewSignal(), ended: make(chan struct{})}
 			o.lanes[b.Channel], opened[b.Channel] = l, l
 		}
 	}
 	for to, l := range o.lanes {
 		if !pending[to] {
-			signal(l.emptied)
+			l.emptied.Notify()
 		}
 	}
 	return opened
@@ -161,7 +162,7 @@ func (o *Outbox) closeLane(to wake.Address, l lane) bool {
 	return true
 }
 
-// drainAlone drains an address while no other node does. ctx ends the wait for that, but not an attempt.
+// drainAlone drains an address under a lock that keeps other nodes off it. ctx ends the wait for the lock, but not an attempt.
 func (o *Outbox) drainAlone(ctx, abort context.Context, to wake.Address, l lane) error {
 	waiting, leave := context.WithCancel(abort)
 	defer leave()
@@ -198,8 +199,8 @@ func (o *Outbox) drain(ctx, held context.Context, to wake.Address, l lane) error
 
 func lockName(to wake.Address) string { return "outbox " + string(to) }
 
-// untilDue returns how long a delivery has to wait for its next attempt.
-// What the operator had sent again has no attempts, and must not wait for a clock that was set back.
+// untilDue returns how long a delivery must wait for its next attempt. A delivery with no attempts, as after the operator has it
+// sent again, is due at once, even if the clock was set back.
 func (o *Outbox) untilDue(d state.Delivery) time.Duration {
 	if d.Attempts == 0 {
 		return 0
@@ -216,14 +217,7 @@ func (o *Outbox) rest(ctx context.Context, d time.Duration, l lane) {
 	}
 }
 
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// take reports whether there was a signal.
+// take receives a signal without blocking, and reports whether there was one.
 func take(c <-chan struct{}) bool {
 	select {
 	case <-c:

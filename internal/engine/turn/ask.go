@@ -16,8 +16,8 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// maxUnanswered is how many of a turn's requests may expire. Its time stands
-// still while it waits, so nothing else would end a turn that keeps asking.
+// maxUnanswered is how many of a turn's requests may expire. The turn's timeout is paused while it waits, so nothing else would
+// end a turn that keeps asking.
 const maxUnanswered = 3
 
 // These are for the model.
@@ -66,7 +66,7 @@ func (a *asker) ask(ctx context.Context, tool, input string) error {
 	}
 
 	var r approval.Request
-	err = a.awaitStore(ctx, func() (err error) {
+	err = a.retryStore(ctx, func() (err error) {
 		r, err = a.env.Store.Ask(ctx, a.claim, call, a.unanswered < maxUnanswered)
 		return err
 	})
@@ -105,7 +105,7 @@ func (a *asker) await(ctx context.Context, r approval.Request) (_ approval.Reque
 	patience, cancel := a.env.Uptime.WithLimit(ctx, a.claim.Limits.ApprovalTimeout, errUnanswered)
 	defer cancel()
 	for id := r.ID; r.Verdict == event.Undecided && err == nil; {
-		next := func() (approval.Request, error) { return a.env.Store.Approval(a.turnCtx, id) }
+		next := func() (approval.Request, error) { return a.env.History.Approval(a.turnCtx, id) }
 		select {
 		case <-a.decided:
 		case <-a.env.Draining: // the channels no longer listen for an answer
@@ -118,7 +118,7 @@ func (a *asker) await(ctx context.Context, r approval.Request) (_ approval.Reque
 			next = func() (approval.Request, error) { return a.env.Store.GiveUpRequest(a.turnCtx, id, verdict) }
 		}
 		// If the turn is over, its settle closes the request.
-		err = a.awaitStore(a.turnCtx, func() (err error) {
+		err = a.retryStore(a.turnCtx, func() (err error) {
 			r, err = next()
 			return err
 		})
@@ -126,8 +126,8 @@ func (a *asker) await(ctx context.Context, r approval.Request) (_ approval.Reque
 	return r, err
 }
 
-// askAboutWorkers takes each call of spawn that the operator does not approve out of the outcome, and returns
-// the answer with a line on it. It asks once the runner has returned, since an agent in another process only notes its calls.
+// askAboutWorkers asks the operator about each spawn. It removes those that are denied from the outcome, and returns the answer
+// with a line for each. It runs after the runner, since the calls of an agent in another process are only known then.
 func (r *Running) askAboutWorkers(ctx context.Context, ask askFunc, made calls, text string) string {
 	var kept []tools.Request
 	var denied tools.Refusals
@@ -145,9 +145,4 @@ func (r *Running) askAboutWorkers(ctx context.Context, ask askFunc, made calls, 
 }
 
 // Decided tells the turn that its request has a verdict. It does not block.
-func (r *Running) Decided() {
-	select {
-	case r.decided <- struct{}{}:
-	default:
-	}
-}
+func (r *Running) Decided() { r.decided.Notify() }

@@ -23,7 +23,7 @@ func (r *Running) received(ctx context.Context) (all []wake.File, byMessage map[
 		return nil, nil, nil
 	}
 	var stored []inbox.File
-	err = r.awaitStore(ctx, func() (err error) {
+	err = r.retryStore(ctx, func() (err error) {
 		stored, err = r.env.History.MessageFiles(ctx, r.claim.Batch.IDs()...)
 		return err
 	})
@@ -47,7 +47,7 @@ func (r *Running) received(ctx context.Context) (all []wake.File, byMessage map[
 	return all, byMessage, nil
 }
 
-// place writes a file at its path, in a folder that holds nothing else. It waits out a failure of the store, and not one of the disk.
+// place writes a file at its path, in a folder of its own. A failure of the store is retried, and a failure of the disk is not.
 func (r *Running) place(ctx context.Context, f wake.File) error {
 	dir := filepath.Dir(f.Path)
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
@@ -60,20 +60,20 @@ func (r *Running) place(ctx context.Context, f wake.File) error {
 	content, err := f.Open(ctx)
 	if err == nil {
 		defer content.Close()
-		_, err = io.Copy(to, patientReader{r, ctx, content})
+		_, err = io.Copy(to, retryingReader{r, ctx, content})
 	}
 	return errors.Join(err, to.Close())
 }
 
-// A patientReader repeats each read of a stored file through an outage of the store.
-type patientReader struct {
+// A retryingReader repeats each read of a stored file through an outage of the store.
+type retryingReader struct {
 	turn    *Running
 	ctx     context.Context
 	content io.Reader
 }
 
-func (p patientReader) Read(into []byte) (n int, end error) {
-	err := p.turn.awaitStore(p.ctx, func() error {
+func (p retryingReader) Read(into []byte) (n int, end error) {
+	err := p.turn.retryStore(p.ctx, func() error {
 		if n, end = p.content.Read(into); errors.Is(end, io.EOF) {
 			return nil
 		}
@@ -85,14 +85,14 @@ func (p patientReader) Read(into []byte) (n int, end error) {
 	return n, end
 }
 
-// attach stores a file, without the secrets, as the answer's in a slot. It takes the place of any that is there.
+// attach scrubs a file, and stores it in a slot of the answer's files, in place of any file in that slot.
 func (r *Running) attach(ctx context.Context, slot int, f wake.File) error {
 	if slot >= wake.MaxFiles {
 		return inbox.ErrManyFiles
 	}
 	var added inbox.File
 	var refused error
-	err := r.awaitStore(ctx, func() error {
+	err := r.retryStore(ctx, func() error {
 		if added, refused = r.env.Store.AddFile(ctx, r.claim.Agent.ID, r.claim.Batch.ByGuest(), r.redacted(f)); refusal.Final(refused) {
 			return nil
 		}

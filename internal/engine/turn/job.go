@@ -39,7 +39,7 @@ func (r *Running) enter(ctx context.Context) (leave func(), err error) {
 	}, nil
 }
 
-// branch returns that of the turn's tree, or "".
+// branch returns the git branch of the turn's working tree, or "".
 func (r *Running) branch() string {
 	if _, ok := r.claim.Agent.Shell.(jobShell); !ok || r.claim.Conversation.Tree == "" {
 		return ""

@@ -33,8 +33,8 @@ func (r *Running) observe(a wake.Activity) {
 	}
 }
 
-// observeOwn is told of a call that the agent has made with `rouse tool`, which no runner sees.
-func (r *Running) observeOwn(tool, input string, result wake.ToolResult) {
+// observeShellCall records a call that the agent made with `rouse tool`, which its runner does not see.
+func (r *Running) observeShellCall(tool, input string, result wake.ToolResult) {
 	const id = "rouse tool"
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -47,7 +47,7 @@ func (r *Running) transcribe(notice string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.record.Note(r.env.Now(), transcript.Notice, notice)
-	r.storeWithin(storeDeedsWithin)
+	r.storeWithin(storeCallsWithin)
 }
 
 // The rest are called with the lock held.
@@ -58,7 +58,7 @@ func (r *Running) endText() { r.show(r.scrubExcerpt(r.said.rest())) }
 func (r *Running) show(text string) {
 	if text != "" {
 		r.record.Say(r.env.Now(), text)
-		r.storeWithin(storeWordsWithin)
+		r.storeWithin(storeTextWithin)
 		r.env.Observe(&r.claim, wake.Activity{Text: text})
 	}
 }
@@ -66,7 +66,7 @@ func (r *Running) show(text string) {
 func (r *Running) noteCall(id, tool, input string) {
 	tool, input = r.clean(tool), r.clean(input)
 	r.record.Call(r.env.Now(), id, tool, input)
-	r.storeWithin(storeDeedsWithin)
+	r.storeWithin(storeCallsWithin)
 	call := state.Call{Tool: brief(tool), Input: brief(input)}
 	if len(r.outcome.Calls) < maxNoted {
 		r.outcome.Calls = append(r.outcome.Calls, call)
@@ -78,19 +78,19 @@ func brief(text string) string { return words.Shorten(text, maxBrief) }
 
 func (r *Running) noteResult(id string, result wake.ToolResult) {
 	r.record.Result(r.env.Now(), id, r.clean(result.Text), result.Failed)
-	r.storeWithin(storeDeedsWithin)
+	r.storeWithin(storeCallsWithin)
 }
 
 func (r *Running) noteNotice(text string) {
 	r.record.Note(r.env.Now(), transcript.Notice, text)
-	r.storeWithin(storeWordsWithin)
+	r.storeWithin(storeTextWithin)
 	if len(r.outcome.Notices) < maxNoted {
 		r.outcome.Notices = append(r.outcome.Notices, text)
 	}
 	r.env.Observe(&r.claim, wake.Activity{Notice: text})
 }
 
-// clean rids a text of the secrets, also of one that was halved where somebody has cut its end off.
+// clean removes the secrets from a text, and also the start of a secret with which a shortened text may end.
 func (r *Running) clean(text string) string {
 	const searched = 2 << 10 // that search is too slow for all of a long text
 	if len(text) <= searched {

@@ -2,14 +2,17 @@ package turn
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/rules/answer"
 	"github.com/rouse/rouse/internal/rules/settle"
 	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/text/secret"
+	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/internal/text/words"
 	"github.com/rouse/rouse/wake"
 )
@@ -48,7 +51,7 @@ func (r *Running) conclude(reply wake.Reply, err error) settle.Outcome {
 	return o
 }
 
-// cleanAnswer is [Running.clean], but an answer that was too long stays so, to be marked as cut.
+// cleanAnswer is like [Running.clean], but pads an answer that was too long, so that [answer.Clean] still marks it as cut.
 func (r *Running) cleanAnswer(text string) string {
 	cleaned := r.clean(text)
 	if len(text) > wake.MaxAnswer {
@@ -59,7 +62,8 @@ func (r *Running) cleanAnswer(text string) string {
 
 func (r *Running) scrub(text string) string { return secret.Scrub(text, r.said.secrets...) }
 
-// scrubExcerpt is for what a runner words, since it shortens its quotations without knowing the secrets.
+// scrubExcerpt also removes parts of secrets. It is for a runner's own text, since a runner shortens quotations without knowing
+// the secrets.
 func (r *Running) scrubExcerpt(text string) string {
 	return secret.ScrubExcerpt(text, r.said.secrets...)
 }
@@ -81,4 +85,11 @@ func validUsage(u wake.Usage) wake.Usage {
 		u.USD = 0
 	}
 	return wake.Usage{InputTokens: max(u.InputTokens, 0), OutputTokens: max(u.OutputTokens, 0), USD: max(u.USD, 0)}
+}
+
+// timedOut is the cause of a context that reached the turn's time limit.
+type timedOut time.Duration
+
+func (d timedOut) Error() string {
+	return fmt.Sprintf("the turn timed out after %s; if it needs longer, raise limits.turnTimeout", when.Span(time.Duration(d)))
 }

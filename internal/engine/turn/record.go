@@ -12,8 +12,8 @@ import (
 // How long a step may wait to be stored, which is what a crash can lose. A turn
 // that ends sooner stores its transcript with its outcome, and so costs no commit.
 const (
-	storeDeedsWithin = 100 * time.Millisecond
-	storeWordsWithin = time.Second
+	storeCallsWithin = 100 * time.Millisecond
+	storeTextWithin  = time.Second
 )
 
 // A recorder holds a turn's transcript, and knows how much of the turn is stored. The turn's lock guards it.
@@ -22,7 +22,7 @@ type recorder struct {
 
 	timer   *time.Timer
 	within  time.Duration // the wait that the next write was asked for with; zero if none was
-	begun   bool          // some write has, and may have been stored even if it failed
+	begun   bool          // a write has begun; even one that failed may have been stored
 	storing bool
 	ended   bool
 
@@ -30,7 +30,8 @@ type recorder struct {
 	callsStored  int
 }
 
-// storeWithin has the turn's progress stored, once its prompt is made. It is called with the lock held.
+// storeWithin schedules a write of the turn's progress, unless an earlier one is scheduled or there is no prompt yet. It is called
+// with the lock held.
 func (r *Running) storeWithin(wait time.Duration) {
 	rec := &r.record
 	if rec.ended || r.outcome.Prompt == "" || rec.within != 0 && rec.within <= wait {
@@ -78,8 +79,8 @@ func (r *Running) storeProgress() {
 	}
 }
 
-// endTranscript returns what is left to store with the outcome. That is nothing
-// if the list of the turn's calls tells it all. It is called with the lock held.
+// endTranscript returns the part of the transcript to store with the outcome. The part is empty if the history can rebuild it from
+// the turn's list of calls. It is called with the lock held.
 func (r *Running) endTranscript(answer string) transcript.Part {
 	rec := &r.record
 	if rec.ended = true; rec.timer != nil {

@@ -59,12 +59,12 @@ func (r *Running) openTools(ctx context.Context, end func(), ask askFunc) (toolb
 		f.stopWatching = func() {}
 		r.observe(wake.Activity{Notice: "refused tool calls cannot end this turn early: " + err.Error()})
 	}
-	f.stopListening = f.dir.OnCalls(r.observeOwn)
+	f.stopListening = f.dir.OnCalls(r.observeShellCall)
 	return f, nil
 }
 
 func (r *Running) snapshot(ctx context.Context) (s tools.Snapshot, err error) {
-	err = r.awaitStore(ctx, func() (err error) {
+	err = r.retryStore(ctx, func() (err error) {
 		s, err = r.env.Store.Snapshot(ctx, r.claim)
 		return err
 	})
@@ -118,12 +118,12 @@ func (p *inProcess) call(name string, args json.RawMessage) (string, error) {
 	return outcome.Answer, nil
 }
 
-// attach has the runner open the file, since only it knows what its agent can read.
-// A turn that asks puts a file to the operator if the agent cannot read it without approval.
+// attach has the runner open the file, since only the runner knows what its agent can read. If the agent cannot read the file
+// without approval, and the turn may ask, the operator is asked.
 func (p *inProcess) attach(a tools.Attach) error {
 	c, approved := &p.turn.claim, p.session.Grants.Approve
 	open := func(ctx context.Context) (io.ReadCloser, error) {
-		return c.Agent.Runner.(wake.Attacher).OpenAttachment(ctx, c.Conversation, approved, a.Path) // or it had no such tool
+		return c.Agent.Runner.(wake.Attacher).OpenAttachment(ctx, c.Conversation, approved, a.Path) // only an Attacher is offered this tool
 	}
 	if p.ask != nil {
 		readable, err := open(p.ctx)
@@ -160,8 +160,8 @@ func (f folder) call(name string, args json.RawMessage) (string, error) {
 	return f.dir.Call(name, args, f.turn.env.Now())
 }
 
-// close checks each line of the request file against the snapshot that the tools
-// had. They would not have written a line that fails, so the agent forged it.
+// close checks each line of the request file against the tools' snapshot. The tools write only calls that pass, so a line that
+// fails was forged by the agent.
 func (f folder) close() (made calls) {
 	f.stopWatching()
 	f.stopListening()

@@ -44,7 +44,6 @@ type Store interface {
 	RecordProgress(context.Context, state.Claim, state.Progress) error
 	TakeSteer(context.Context, state.Claim, inbox.Message) error
 	Ask(ctx context.Context, c state.Claim, call approval.Call, mayOpen bool) (approval.Request, error)
-	Approval(ctx context.Context, id int64) (approval.Request, error)
 	GiveUpRequest(ctx context.Context, id int64, verdict event.Verdict) (approval.Request, error)
 	AddFile(ctx context.Context, agent string, guest bool, f wake.File) (inbox.File, error)
 	DiscardFiles(context.Context, ...inbox.File)
@@ -52,6 +51,7 @@ type Store interface {
 
 // History is what it reads there.
 type History interface {
+	Approval(ctx context.Context, id int64) (approval.Request, error)
 	MessageFiles(ctx context.Context, messages ...int64) ([]inbox.File, error)
 	Content(inbox.File) wake.File
 }
@@ -73,7 +73,7 @@ type Env struct {
 	Waiting func(turn int64, waits bool)
 	// Draining is closed once the engine is shutting down.
 	Draining <-chan struct{}
-	// SpareCutOff has a turn that a shutdown interrupts use no attempt.
+	// SpareCutOff gives the attempt back when a shutdown interrupts a turn.
 	SpareCutOff bool
 }
 
@@ -83,7 +83,7 @@ type Running struct {
 	claim  state.Claim
 	steers chan wake.Steer
 	// decided signals that its request for approval has a verdict.
-	decided chan struct{}
+	decided alarm.Signal
 	copies  turndir.Copies // of what an agent in another process has attached; only the turn's own goroutine uses them
 
 	mu      sync.Mutex
@@ -95,7 +95,7 @@ type Running struct {
 // New returns the turn for a claim.
 func New(env *Env, claim state.Claim) *Running {
 	return &Running{
-		env: env, claim: claim, steers: make(chan wake.Steer, maxSteers), decided: make(chan struct{}, 1),
+		env: env, claim: claim, steers: make(chan wake.Steer, maxSteers), decided: alarm.NewSignal(),
 		outcome: settle.Outcome{Claim: claim}, said: redactor{secrets: env.Store.Policy().Secrets},
 	}
 }
@@ -111,14 +111,14 @@ func (r *Running) Take(ctx context.Context) settle.Outcome {
 		}
 	}
 	r.forgetFresh(&o)
-	if shell, ok := r.claim.Agent.Shell.(proxied); ok {
+	if shell, ok := r.claim.Agent.Shell.(proxiedShell); ok {
 		o.Blocked = shell.TakeBlocked(r.claim.Conversation, o.Status == event.Failed && o.Prompt != "")
 	}
 	return o
 }
 
 // A proxied shell knows what its proxy has kept from a conversation's processes.
-type proxied interface {
+type proxiedShell interface {
 	TakeBlocked(c wake.Conversation, programFailed bool) event.Blocked
 }
 
@@ -147,10 +147,10 @@ func (r *Running) take(ctx context.Context) (reply wake.Reply, err error) {
 	})
 	r.note(func(o *settle.Outcome) {
 		o.Prompt, o.Seen = text, found.digest
-		r.storeWithin(storeWordsWithin)
+		r.storeWithin(storeTextWithin)
 	})
 
-	limit, cancel := r.withTimeLimit(ctx, r.claim.Limits.TurnTimeout)
+	limit, cancel := r.env.Uptime.WithLimit(ctx, r.claim.Limits.TurnTimeout, timedOut(r.claim.Limits.TurnTimeout))
 	defer cancel()
 	defer r.copies.Close()
 	if reply, err = r.run(limit, text, files); err != nil {
@@ -160,7 +160,8 @@ func (r *Running) take(ctx context.Context) (reply wake.Reply, err error) {
 	return reply, r.attachAll(limit, r.copies.Files(), reply.Files)
 }
 
-// forgetFresh has the runner forget a fresh context that it or a tree was given, and in which nothing will go on.
+// forgetFresh removes the turn's fresh context if no later turn will use it. It does nothing if neither the runner nor a working
+// tree got that far.
 func (r *Running) forgetFresh(o *settle.Outcome) {
 	if f, ok := r.claim.Agent.Runner.(wake.Forgetter); ok && (o.Prompt != "" || o.Conversation.Tree != "") && o.EndsContext() {
 		if err := f.Forget(r.claim.Conversation); err != nil {
@@ -214,7 +215,7 @@ func (r *Running) run(limit *alarm.Limit, text string, files []wake.File) (reply
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errKeptCalling):
 		r.observe(wake.Activity{Notice: cause.Error()})
-		if answer.Clean(reply.Answer) == "" { // or it would pass for an agent that had nothing to say
+		if answer.Clean(reply.Answer) == "" { // a blank answer would count as silence
 			reply.Answer = "[" + cause.Error() + "]"
 		}
 		return reply, nil
@@ -224,8 +225,8 @@ func (r *Running) run(limit *alarm.Limit, text string, files []wake.File) (reply
 	return reply, err
 }
 
-// awaitStore repeats try through an outage of the store, so that the outage costs the messages no attempt.
-func (r *Running) awaitStore(ctx context.Context, try func() error) error {
+// retryStore repeats try through an outage of the store, so that the outage costs the messages no attempt.
+func (r *Running) retryStore(ctx context.Context, try func() error) error {
 	err := r.env.RetryUntilStored(ctx, "go on with a turn", func() error {
 		if ctx.Err() != nil { // RetryUntilStored tries once more after ctx ends, but a stopped turn must not go on
 			return ctx.Err()
@@ -248,7 +249,7 @@ func (r *Running) Offer(m inbox.Message) {
 			r.note(func(o *settle.Outcome) {
 				o.Steers = append(o.Steers, m)
 				r.record.Note(r.env.Now(), transcript.Steer, r.clean(text))
-				r.storeWithin(storeWordsWithin)
+				r.storeWithin(storeTextWithin)
 			})
 			_ = r.env.Store.TakeSteer(context.Background(), *c, m) // if this fails, the settle records the steer
 		}),

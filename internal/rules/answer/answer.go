@@ -3,6 +3,7 @@
 package answer
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -86,3 +87,11 @@ func Clean(text string) string {
 }
 
 func trim(text string) string { return withoutStraySilence(strings.TrimSpace(withoutReasoning(text))) }
+
+// NotStarted ends an answer with why a worker was not started. It takes the place of a silence word, since the work stops there.
+func NotStarted(text, worker string, why error) string {
+	if text = Clean(text); IsSilence(text) {
+		text = ""
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s\n\n(The worker %s was not started: %v.)", text, words.Code(worker), why))
+}

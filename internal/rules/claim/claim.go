@@ -35,7 +35,7 @@ func Propose(s *state.Set, agent wake.Agent, first inbox.Message, waiting []inbo
 	if c.Origin = c.Batch.Origin(); first.Conversation == inbox.JobConversation(c.Origin.Job) {
 		c.Home = Home(s, &first)
 	}
-	override(&c)
+	setOverrides(&c)
 	c.Limits = inbox.Limits(agent.Limits, c.Schedule.Limits)
 	quiet, _ := when.ParseHours(agent.QuietHours) // checked when the agent was configured
 	gate := inbox.Gate{Now: c.StartedAt, Quiet: quiet, Limits: c.Limits, Schedule: c.Schedule.Schedule}
@@ -68,8 +68,8 @@ func Admit(s *state.Set, p *Proposal) bool {
 	return false
 }
 
-// hold defers the ready messages of a batch or, for a hold on guests, all of theirs. A
-// hold that a message already has, as after a reload, is neither recorded nor alerted again.
+// hold defers the ready messages of a batch. A hold on guests defers all of the guests' messages, and no others. A hold that a
+// message already has, as after a reload, is neither recorded nor alerted again.
 func hold(s *state.Set, batch inbox.Batch, h event.Hold) {
 	if h.OnGuests() {
 		batch = slices.DeleteFunc(slices.Clone(batch), func(m inbox.Message) bool { return !m.ByGuest() })
@@ -99,8 +99,8 @@ func hold(s *state.Set, batch inbox.Batch, h event.Hold) {
 	}
 }
 
-// Begin starts an admitted turn, which has its id by now. in is the stored context of
-// its conversation or, if the turn goes on with a fresh job's run, of that run.
+// Begin starts an admitted turn, whose ID is set. in is the stored context that the turn runs in: that of its conversation, or of
+// the fresh job's run that it continues.
 func Begin(s *state.Set, c state.Claim, in state.Context) {
 	if c.Fresh() && c.Origin.Run == 0 {
 		c.Origin.Run = c.ID
@@ -127,9 +127,9 @@ func Begin(s *state.Set, c state.Claim, in state.Context) {
 	s.Begin(c)
 }
 
-// admitGuests makes a context the guests' if they write in it, counts a turn of theirs, and reports whether it is theirs.
-// Such a context is saved at each turn, by which the store knows when it has been idle.
-// One that the operator had alone starts anew, since its history may hold what was read from the operator's files.
+// admitGuests marks c as a guests' context if guests write in it, counts a guest's turn, and returns c.Guest. The caller saves a
+// guests' context at each turn, which tells pruning when it was last used. A context that only the operator has used is reset
+// first, since its history may quote the operator's files.
 func admitGuests(s *state.Set, turn state.Claim, c *state.Context) bool {
 	channel, byGuest := turn.Batch.Route().Channel, turn.Origin.Guest != ""
 	if !c.Guest && (byGuest || c.Name == string(channel) && s.Policy.Door(channel).HasGuests()) {
@@ -141,7 +141,7 @@ func admitGuests(s *state.Set, turn state.Claim, c *state.Context) bool {
 				c.Recaps = recaps
 			}
 		}
-		if !c.Used && c.Generation == 0 { // so that it cannot get the id of one that was pruned
+		if !c.Used && c.Generation == 0 { // a pruned context of this name may have had generation 0
 			c.Generation = turn.ID
 		}
 		c.Guest = true

@@ -34,7 +34,7 @@ func Place(s *state.Set, m *inbox.Message) bool {
 	home, was := Home(s, m), *m
 	job := operatorsJob(s, m)
 	if job != nil {
-		follow(m, job)
+		takeJobsChannel(m, job)
 	}
 	door := s.Policy.Door(m.Channel)
 	if m.Origin.Sender != "" {
@@ -48,7 +48,7 @@ func Place(s *state.Set, m *inbox.Message) bool {
 
 	hasGuests := home != inbox.Main && (door.HasGuests() || s.Context(m.Agent, home).Guest)
 	m.Conversation = conversationFor(m, home, job != nil || m.Alone() && !m.ByAgent, hasGuests)
-	// A job's wakeup is posted to its channel's conversation, and it is no news that it runs in another.
+	// A job's wakeup is posted in its channel's conversation and often runs in another. That move is routine, and gets no event.
 	stays := m.Conversation == was.Conversation
 	if m.Channel != was.Channel || m.Asker() != was.Asker() || !stays && (m.ByAgent || !m.Alone()) {
 		s.Record(m.About(), event.Rerouted{Conversation: m.Conversation, Trust: m.Asker()})
@@ -84,8 +84,8 @@ func operatorsJob(s *state.Set, m *inbox.Message) *schedule.Record {
 	return nil
 }
 
-// follow gives a job's wakeup, or a message of its chain, the channel that the job has now, and no more than its trust.
-func follow(m *inbox.Message, job *schedule.Record) {
+// takeJobsChannel gives a job's wakeup, or a message of its chain, the job's present channel, and caps its trust at the job's.
+func takeJobsChannel(m *inbox.Message, job *schedule.Record) {
 	if m.Channel != job.Channel {
 		m.Channel, m.Thread = job.Channel, job.Thread
 	}
@@ -103,8 +103,8 @@ func demote(m *inbox.Message, trust wake.Trust) {
 	}
 }
 
-// setAside deals with a message whose sender is no longer heard. A person's own is dropped, as it would be
-// if it came now. What they had booked, and all on a kind of channel that is gone, waits for the next reload or for pruning.
+// setAside handles a message whose sender the config no longer lists. A person's message is dropped, as it would be if it came
+// now. Their bookings, and all messages on a kind of channel that is gone, wait for the next reload or for pruning.
 func setAside(s *state.Set, m *inbox.Message, door inbox.Door) {
 	if m.Source == wake.User && door.Keeper != nil {
 		s.Drop(m, event.Dropped{Cause: event.ByUnlisting})

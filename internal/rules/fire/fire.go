@@ -10,11 +10,11 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// Due fires a schedule whose time has come. Of a day that its calendar closes, it records the first occurrence as skipped, and passes over the rest.
+// Due fires a schedule whose time has come. On a day that its calendar closes, only the first occurrence is recorded as skipped.
 func Due(s *state.Set, e *schedule.Record) {
 	skipped, afterSkips := e.Skipped(s.Now)
 	for _, due := range skipped {
-		s.Record(e.About(), event.Closed{Due: event.At(due.In(schedule.Zone(e.Schedule))), Calendar: e.Calendar})
+		s.Record(e.About(), event.Closed{Due: e.EventTime(due), Calendar: e.Calendar})
 	}
 	posted := false
 	if e.Next = e.Coming(); !e.Next.IsZero() && !e.Next.After(s.Now) {
@@ -34,7 +34,7 @@ func Due(s *state.Set, e *schedule.Record) {
 func LeaveToOldID(s *state.Set, e *schedule.Record) {
 	advanced, wakeup := e.Fire(s.Now)
 	e.Next = advanced.Next
-	s.Record(e.About(), event.LeftToOldID{Due: event.At(wakeup.DueAt.In(schedule.Zone(e.Schedule)))})
+	s.Record(e.About(), event.LeftToOldID{Due: e.EventTime(wakeup.DueAt)})
 }
 
 // Now fires an extra occurrence. It returns the wakeup, or nil if the occurrence is skipped.
@@ -47,9 +47,9 @@ func Now(s *state.Set, e *schedule.Record) *inbox.Message {
 	return post(s, e, advanced, wakeup)
 }
 
-// post skips the occurrence of a cron that has a wakeup waiting, since that one does the same job.
+// post posts a wakeup and returns it. It returns nil for a cron that already has a wakeup waiting, since both would do the same job.
 func post(s *state.Set, e *schedule.Record, advanced schedule.Record, wakeup inbox.Message) *inbox.Message {
-	due := event.At(wakeup.DueAt.In(schedule.Zone(e.Schedule)))
+	due := e.EventTime(wakeup.DueAt)
 	if wakeup.Missed > 0 {
 		s.Record(e.About(), event.Collapsed{Count: wakeup.Missed, Due: due})
 	}

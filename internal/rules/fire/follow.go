@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// maxWaiting is how many wakeups a follower may have waiting. Each has its own answer to work on, so one does not stand for another.
+	// maxWaiting is how many wakeups a follower may have waiting. They are not collapsed, since each carries a different answer.
 	maxWaiting = 100
 	// maxHandedOn is how many bytes of an answer a follower is given.
 	maxHandedOn = 256 << 10
 )
 
-// Follower fires a schedule whose leader's occurrence has ended, if it ended as the schedule asks.
-// What a guest began stays a guest's.
-func Follower(s *state.Set, e *schedule.Record, c state.Cue) {
+// Follower fires a schedule after an occurrence of its leader, if that ended in the way that the schedule asks for. If a guest
+// began the leader's turn, the follower's turn counts as a guest's too.
+func Follower(s *state.Set, e *schedule.Record, c state.LeaderEnd) {
 	switch {
 	case !e.FollowsEnding(c.How) || e.HasLeft():
 	case e.Halted():

@@ -65,6 +65,11 @@ func (b Batch) Audience() []Route {
 	return routes
 }
 
+// FromPeople returns the messages that people sent. The result may be empty.
+func (b Batch) FromPeople() Batch {
+	return slices.DeleteFunc(slices.Clone(b), func(m Message) bool { return m.Source != wake.User })
+}
+
 // Scheduled reports whether no person speaks in the batch.
 func (b Batch) Scheduled() bool {
 	return !slices.ContainsFunc(b, func(e Message) bool { return e.Source == wake.User })

@@ -24,10 +24,9 @@ func PromptLimit(r wake.Runner) int {
 	return defaultPromptLimit
 }
 
-// Fold returns the batch for the turn that first starts, of at most limit bytes unless first alone has more.
-// waiting has, in order, the messages that wait with it. Those awaiting a retry or held
-// come along, except that the operator's bring no guests who are past their allowance.
-// Somebody else's burst stays behind until it is whole.
+// Fold returns the batch for the turn that first starts: first, and those of waiting that may share its turn, up to limit bytes.
+// Held messages and those awaiting a retry join too, with two exceptions: guests who are over a limit do not join the operator's
+// turn, and another sender's burst stays behind until it is complete.
 func Fold(first Message, waiting []Message, limit int) Batch {
 	batch := Batch{first}
 	if first.Alone() {

@@ -25,7 +25,7 @@ func Day(t time.Time) string { return t.Format(time.DateOnly) }
 type Gate struct {
 	Now   time.Time // in the zone whose days and quiet hours count
 	Quiet when.Hours
-	Held  event.Hold // that a turn has put on the agent, if it is in force
+	Held  event.Hold // the agent's hold, such as a provider's limit, if one is in force
 
 	Limits wake.Limits // the agent's
 	// Schedule is the one that posted the batch's wakeup, if that is alone.
@@ -44,8 +44,8 @@ type Verdict struct {
 	Late event.TooLate // it is missed
 }
 
-// Judge returns the verdict on b. The operator's own messages pass all but Held, unless the limits bind them, and
-// bring along what folds with them, but for guests who have used what they may. What the operator retries is never too late.
+// Judge returns the verdict on b. Unless the limits bind the operator, a batch with the operator's message is stopped only by
+// Held, or by a limit on the guests in it. A message that the operator has retried is never too late.
 func (g Gate) Judge(b Batch) Verdict {
 	if b.FromOperator() && !g.Limits.BindOperator {
 		return Verdict{Hold: cmp.Or(g.Held, g.holdGuests(b))}

@@ -64,7 +64,7 @@ type Message struct {
 	State     State
 	Attempts  int        // those begun so far
 	Turn      int64      // the last that it was in
-	Until     time.Time  // when a deferred one is ready; a running one keeps it if it was brought along before its retry was due
+	Until     time.Time  // when a deferred message is ready; kept while it runs, if it joined a turn before its retry was due
 	Hold      event.Hold // why it was last held, until it enters a turn
 	EndedAt   time.Time
 	Retried   bool  // the operator has queued it again

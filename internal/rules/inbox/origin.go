@@ -32,8 +32,8 @@ type Origin struct {
 	Tree      string         `json:"tree,omitempty"`
 }
 
-// Asker returns the trust of the least trusted person who asked for something of this origin.
-// trust is that of its text, which byAgent tells that the agent wrote: its own words make it no guest's.
+// Asker returns the trust of the least trusted person behind a message or schedule of this origin, whose text has the given trust.
+// Text that the agent wrote has a participant's trust, which alone does not make it a guest's.
 func (o Origin) Asker(trust wake.Trust, byAgent bool) wake.Trust {
 	if byAgent && trust != wake.Public {
 		trust = wake.Operator

@@ -96,8 +96,8 @@ func (s *Series) Next(from int64) int64 {
 type search struct {
 	*Series
 	month month
-	// barren holds the phases, at midnight, with which a rule that is finer than daily has no time in the day.
-	barren map[int64]bool
+	// emptyPhases has the offsets from midnight of a rule's first period at which a day has no occurrence. It is for rules finer than daily.
+	emptyPhases map[int64]bool
 }
 
 func (s *search) next(from, limit int64) int64 {
@@ -198,7 +198,7 @@ func (s *search) withinDay(date int, from int64) (at int64, found bool) {
 	if phase >= wall.Day {
 		return midnight + phase, false
 	}
-	if s.barren[phase] {
+	if s.emptyPhases[phase] {
 		return midnight + wall.Day, false
 	}
 	times := clock{s.hours, s.minutes, s.seconds}
@@ -220,10 +220,10 @@ func (s *search) withinDay(date int, from int64) (at int64, found bool) {
 		t = period + step
 	}
 	if from == midnight {
-		if s.barren == nil {
-			s.barren = map[int64]bool{}
+		if s.emptyPhases == nil {
+			s.emptyPhases = map[int64]bool{}
 		}
-		s.barren[phase] = true
+		s.emptyPhases[phase] = true
 	}
 	return midnight + wall.Day, false
 }

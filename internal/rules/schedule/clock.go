@@ -7,7 +7,7 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// ClockSlack is how far the clock may be set back without a word. Schedules then just wait for it.
+// ClockSlack is how far the clock may be set back without an alert. Schedules then wait for the clock to catch up.
 const ClockSlack = time.Hour
 
 // maxZoneShift is more than a change of zone can make a cron wait.
@@ -19,8 +19,8 @@ type Stranded struct {
 	Right time.Time // its next time by the present clock
 }
 
-// Stranded reports whether e waits too long because the clock was ahead. booked is when
-// the turn that booked it ended, or zero. The agent's times all count from its own idea of the present.
+// Stranded reports whether e waits too long because it was timed while the clock was ahead. booked is when the turn that booked e
+// ended, or zero. An agent's one-shot keeps the delay that it had from then.
 func (e Record) Stranded(booked, now time.Time) (Stranded, bool) {
 	if e.Kind != wake.Cron {
 		wait := e.Next.Sub(booked)

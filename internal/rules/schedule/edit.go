@@ -81,9 +81,9 @@ func (e Record) retrigger(s wake.Schedule, typed Typed, zone *time.Location, now
 	old := e.Schedule
 	if e.Floating != ByInstant { // the times that it keeps stay the same on the clock
 		moved := Record{Schedule: old, Floating: ByClock}.InZone(zone)
-		swap(&s.At, old.At, moved.At)
-		swap(&s.StartAt, old.StartAt, moved.StartAt)
-		swap(&s.EndAt, old.EndAt, moved.EndAt)
+		replaceIfUnchanged(&s.At, old.At, moved.At)
+		replaceIfUnchanged(&s.StartAt, old.StartAt, moved.StartAt)
+		replaceIfUnchanged(&s.EndAt, old.EndAt, moved.EndAt)
 		old = moved
 	}
 	if typed.Cron+typed.After+typed.At != "" || s.Follows != old.Follows && s.Follows != "" {
@@ -92,25 +92,25 @@ func (e Record) retrigger(s wake.Schedule, typed Typed, zone *time.Location, now
 		s, err = typed.Bound(s, zone)
 	}
 	if s.Kind != wake.Cron {
-		swap(&s.StartAt, old.StartAt, time.Time{})
-		swap(&s.EndAt, old.EndAt, time.Time{})
-		swap(&s.Count, old.Count, 0)
-		swap(&s.Calendar, old.Calendar, "")
+		replaceIfUnchanged(&s.StartAt, old.StartAt, time.Time{})
+		replaceIfUnchanged(&s.EndAt, old.EndAt, time.Time{})
+		replaceIfUnchanged(&s.Count, old.Count, 0)
+		replaceIfUnchanged(&s.Calendar, old.Calendar, "")
 	}
 	if s.Calendar == "" {
-		swap(&s.Roll, old.Roll, "")
+		replaceIfUnchanged(&s.Roll, old.Roll, "")
 	}
 	if s.Kind == wake.Follow {
-		swap(&s.Jitter, old.Jitter, 0)
+		replaceIfUnchanged(&s.Jitter, old.Jitter, 0)
 	} else {
-		swap(&s.Follows, old.Follows, "")
-		swap(&s.When, old.When, "")
+		replaceIfUnchanged(&s.Follows, old.Follows, "")
+		replaceIfUnchanged(&s.When, old.When, "")
 	}
 	return s, err
 }
 
-// swap changes a field only if it still has its old value.
-func swap[T comparable](field *T, old, next T) {
+// replaceIfUnchanged sets a field to next, unless the edit has changed it from old.
+func replaceIfUnchanged[T comparable](field *T, old, next T) {
 	if *field == old {
 		*field = next
 	}

@@ -4,6 +4,7 @@ import (
 	"hash/fnv"
 	"time"
 
+	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/rules/inbox"
 	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/wake"
@@ -12,14 +13,11 @@ import (
 // maxMissed bounds the counting of missed occurrences: two years of every minute.
 const maxMissed = 1 << 20
 
-// Zone returns the zone of a schedule that [Normalize] has passed.
-func Zone(s wake.Schedule) *time.Location {
-	zone, err := when.Zone(s.TimeZone)
-	if err != nil {
-		return time.UTC // only for a name that another host's zone files had and this one lacks
-	}
-	return zone
-}
+// Zone returns the zone of a schedule that [Normalize] has passed. It is UTC if this host lacks a zone that another host stored.
+func Zone(s wake.Schedule) *time.Location { return when.ZoneOr(s.TimeZone, time.UTC) }
+
+// EventTime returns t as an event about e shows it: in e's zone.
+func (e Record) EventTime(t time.Time) event.Time { return event.At(t.In(Zone(e.Schedule))) }
 
 // Start returns when a schedule that is added or edited at now is due.
 // A cron catches up on nothing, and repeats nothing after a clock was set back.
@@ -35,8 +33,8 @@ func (e Record) Start(now time.Time) time.Time {
 	}
 }
 
-// Resume is like [Record.Start] for a cron that carries on with the same times. It never
-// goes back before Next: what lies before that has had its fate, if only a skip.
+// Resume is like [Record.Start] for a cron that carries on with the same times. It never returns a time before Next, since each
+// earlier occurrence has been posted or skipped.
 func (e Record) Resume(now time.Time) time.Time {
 	if start := e.Start(now); start.After(e.Next) || start.IsZero() {
 		return start
@@ -44,8 +42,8 @@ func (e Record) Resume(now time.Time) time.Time {
 	return e.Next
 }
 
-// Fire advances a schedule that is due at now, and returns its wakeup. All the
-// occurrences up to now collapse into that one, which is due at the last of them.
+// Fire advances a schedule that is due at now, and returns its wakeup. All occurrences up to now collapse into one wakeup, which
+// is due at the last of them.
 func (e Record) Fire(now time.Time) (Record, inbox.Message) {
 	due, missed := e.Next, 0
 	e.Next = time.Time{}
@@ -143,7 +141,7 @@ func SameTimes(a, b wake.Schedule) bool {
 		a.StartAt.Equal(b.StartAt) && a.EndAt.Equal(b.EndAt) && a.Calendar == b.Calendar && a.Roll == b.Roll
 }
 
-// Carries reports whether next, which takes e's name, goes on where e stands: e is a cron with the same times, and has some left.
+// Carries reports whether next, which replaces e, continues from e's next time: e is a cron with the same times, and is not over.
 func (e Record) Carries(next wake.Schedule) bool {
 	return e.Kind == wake.Cron && !e.Next.IsZero() && SameTimes(e.Schedule, next)
 }

@@ -38,7 +38,7 @@ func (e Record) SameShot(next wake.Schedule) bool {
 	if !e.FiresOnce() || next.Kind != e.Kind {
 		return false
 	}
-	neverAhead := e.Spent && e.Last.IsZero() // in another zone it may be ahead
+	neverAhead := e.Spent && e.Last.IsZero() // it was missed when first stored, and in another zone its time may still come
 	return next.At.Equal(e.At) ||
 		!neverAhead && next.TimeZone != e.TimeZone && next.At.Equal(when.SameClock(e.At.In(Zone(e.Schedule)), Zone(next)))
 }

@@ -15,13 +15,13 @@ const (
 	maxRecapSize = 16 << 10
 )
 
-// EndsContext reports whether the turn began a fresh context, was not cut short, and asked for nothing that could go on in it.
-// Whoever ran the turn has that context forgotten, and the store never learns of it.
+// EndsContext reports whether the turn began a fresh context that no later turn will use: it was not cut short, and booked
+// nothing. The engine then removes that context, and it is never stored.
 func (o *Outcome) EndsContext() bool {
 	return o.Origin.Run == o.ID && !o.cutShort() && !slices.ContainsFunc(o.Requests, func(r tools.Request) bool { return tools.Books(r.Tool) })
 }
 
-// TouchesContext reports whether the turn may leave something to its conversation's context.
+// TouchesContext reports whether the turn may change the stored context of its conversation.
 func (o *Outcome) TouchesContext() bool {
 	return o.Origin.Run == 0 && (o.Reply.Context != nil || o.Recaps != nil)
 }
@@ -29,8 +29,8 @@ func (o *Outcome) TouchesContext() bool {
 // LeavesRecap reports whether the turn ran apart from the conversation that it answers.
 func (o *Outcome) LeavesRecap() bool { return o.Origin.Run != 0 || o.Home != o.Conversation.Name }
 
-// leaveToContext stores what a turn leaves to its context, unless that was cleared meanwhile.
-func leaveToContext(s *state.Set, in Input, status event.Status) {
+// saveContext stores the context as the turn left it, unless it was cleared meanwhile.
+func saveContext(s *state.Set, in Input, status event.Status) {
 	ran := state.Context{
 		Agent: in.Agent.ID, Name: in.Conversation.Name, Run: in.Origin.Run, Used: true,
 		Generation: in.Generation, Inherited: in.Conversation.ContextID, Guest: in.Conversation.Guest, Data: in.Reply.Context,
@@ -44,7 +44,7 @@ func leaveToContext(s *state.Set, in Input, status event.Status) {
 	case in.EndsContext():
 	case ran.Run != 0:
 		s.Save(ran)
-		s.Loosen(ran.Agent, ran.Name, in.Origin)
+		s.RecheckRun(ran.Agent, ran.Name, in.Origin)
 	case in.TouchesContext() && c.Generation == in.Generation:
 		if c.Data = in.Reply.Context; status.Succeeded() {
 			c.Recaps = unshown(c.Recaps, in.Recaps)
@@ -63,8 +63,8 @@ func unshown(recaps, shown []prompt.Recap) (rest []prompt.Recap) {
 	return rest
 }
 
-// leaveRecap keeps the answer of a turn that ran apart, for the next turn of the conversation that got it.
-func leaveRecap(s *state.Set, in Input) {
+// saveRecap keeps the answer of a turn that ran apart, for the next turn of the conversation that got it.
+func saveRecap(s *state.Set, in Input) {
 	c := s.Context(in.Agent.ID, in.Home)
 	c.Recaps = append(c.Recaps, prompt.Recap{Schedule: in.Origin.Job, Time: s.Now, Answer: words.Shorten(in.text(), maxRecapSize)})
 	c.Recaps = c.Recaps[max(len(c.Recaps)-maxRecaps, 0):]

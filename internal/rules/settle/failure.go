@@ -10,8 +10,8 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// Orphan ends a turn whose process is gone, and frees its context. agentLimits are those of its agent.
-func Orphan(s *state.Set, run state.Run, agentLimits wake.Limits) {
+// Crashed ends a turn whose process has died, and frees its context. The turn costs an attempt, since it may be the cause.
+func Crashed(s *state.Set, run state.Run, agentLimits wake.Limits) {
 	defer s.Free(run)
 	if !run.Stopped {
 		failure := event.Failure{Kind: event.Crashed}
@@ -20,8 +20,8 @@ func Orphan(s *state.Set, run state.Run, agentLimits wake.Limits) {
 	}
 }
 
-// Strand ends a turn whose process lives, but has lost its lease. No job brings that about, so it uses no attempt.
-func Strand(s *state.Set, run state.Run) {
+// LostLease ends a turn whose process lives but has lost its lease. No job causes that, so the attempt is given back.
+func LostLease(s *state.Set, run state.Run) {
 	defer s.Free(run)
 	if !run.Stopped {
 		interrupt(s, run, event.Failure{Kind: event.CutShort, Detail: "its node was frozen or cut off from the database, and lost its lease"})
@@ -34,17 +34,16 @@ func interrupt(s *state.Set, run state.Run, failure event.Failure) inbox.Batch {
 	batch := s.Messages(run.Messages)
 	if origin := batch.Origin(); run.Context == (state.Context{Run: run.Turn}).Key() {
 		origin.Run = run.Turn
-		s.Loosen(run.Agent, batch[0].Conversation, origin)
+		s.RecheckRun(run.Agent, batch[0].Conversation, origin)
 	}
 	s.CutOffTurn(state.Ending{Turn: run.Turn, At: run.LastAlive, Status: event.Interrupted, Failure: failure.Kind, Reason: failure.String()})
 	s.Record(batch.About(run.Turn), event.Ended{Status: event.Interrupted, Failure: failure})
 	return batch
 }
 
-// cutShort puts the messages of a turn back in the inbox with their attempts, and holds the agent if the turn was refused.
-// A refusal that a guest could have forged delays only its own messages.
-// A fault of the host needs no hold, since it keeps this one process from claiming.
-// A turn that got nothing from its model does not count towards a daily limit either.
+// cutShort requeues the messages of a turn that a provider's limit or a fault of the host ended, and gives the attempt back. A
+// provider's limit holds the agent, unless a guest could have forged it: then only these messages wait. A fault of the host needs
+// no hold, since the process stops claiming. A turn that got nothing from its model counts towards no daily limit.
 func cutShort(s *state.Set, in Input) {
 	var notBefore time.Time
 	if in.holdsAgent() {
@@ -59,7 +58,8 @@ func cutShort(s *state.Set, in Input) {
 	}
 }
 
-// giveBack requeues a turn's messages with the attempt that it used. freshRun, unless zero, keeps that run's context for them.
+// giveBack requeues a turn's messages, and refunds their attempt. If freshRun is not zero, their next turn continues in that run's
+// context.
 func giveBack(s *state.Set, run state.Run, freshRun int64, notBefore time.Time) {
 	for _, id := range run.Messages {
 		m := s.Message(id)
@@ -84,7 +84,7 @@ func fail(s *state.Set, run state.Run, limits wake.Limits, failure event.Failure
 		case split:
 			m.Attempts, m.MaxFolded = m.Attempts-1, (len(run.Messages)+1)/2
 			requeue(s, m, time.Time{})
-		case !final && !m.Until.IsZero(): // it was brought along, and its own retry is still to come
+		case !final && !m.Until.IsZero(): // it joined this turn before its own retry was due
 			m.Attempts--
 			requeue(s, m, m.Until)
 		case final || m.Attempts >= limits.Attempts:

@@ -45,13 +45,13 @@ func TestATurnThatWasCutOffIsRetriedAtOnce(t *testing.T) {
 	expect.Equal(t, "ready after a shutdown", u.end(t, "ended").Ready, []string{scene.Agent})
 
 	u = wakeupTurn(scene.Hourly())
-	settle.Orphan(u.Set, u.Run, wake.Limits{})
+	settle.Crashed(u.Set, u.Run, wake.Limits{})
 	expect.Equal(t, "ready after a crash", scene.Expect(t, u.Set, "ended").Ready, []string{scene.Agent})
 }
 
 func TestATurnThatKeepsCrashingRouseRunsOutOfAttempts(t *testing.T) {
 	u := wakeupTurn(scene.Hourly())
-	settle.Orphan(u.Set, u.Run, wake.Limits{Attempts: 1})
+	settle.Crashed(u.Set, u.Run, wake.Limits{Attempts: 1})
 	expect.Equal(t, "failure", scene.Expect(t, u.Set, givenUp).CutOff[0].Failure, event.Crashed)
 }
 

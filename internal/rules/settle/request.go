@@ -73,8 +73,8 @@ type bookings struct {
 	claim state.Claim
 	run   state.Run
 	batch inbox.Batch
-	// paused tells that the turn's own one-shot, or the agent's cron on its last time, was paused during it.
-	// That ends with the turn, so what the turn books keeps the pause.
+	// paused tells that the schedule of this turn was paused during its last occurrence. The schedule ends with the turn, so the
+	// turn's bookings take over the pause.
 	paused   bool
 	resumeAt time.Time // when that pause ends by itself, if it does
 	// dropped are the appointments that people asked for in earlier turns, and that this one has replaced.
@@ -216,7 +216,7 @@ func (b *bookings) cancel(c tools.Cancel) {
 		return
 	}
 	if b.Remove(e, event.ByAgent); e.Kind != wake.Appointment {
-		b.FollowRemoval(e, b.run.Turn)
+		b.EndChainOf(e, b.run.Turn)
 	}
 }
 

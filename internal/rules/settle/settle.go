@@ -130,11 +130,11 @@ func Turn(s *state.Set, in Input) {
 		record(s, in, verdict{status: event.Stopped}, nil)
 		return
 	}
-	s.Steer(&in.Run, in.Steers...) // in case that could not be stored at the time
+	s.Steer(&in.Run, in.Steers...) // in case TakeSteer failed while the turn ran
 	batch := s.Messages(in.Run.Messages)
 	if in.Status == event.Gated {
 		s.EraseTurn(in.ID)
-		leaveToContext(s, in, in.Status)
+		saveContext(s, in, in.Status)
 		succeed(s, in.Outcome, batch)
 		noteBlocked(s, batch[0].About(), in.Blocked)
 		s.Record(batch[0].About(), event.Declined{Reason: in.Reason})
@@ -149,7 +149,7 @@ func Turn(s *state.Set, in Input) {
 	for _, reason := range in.Refused {
 		s.Record(about, event.Refused{Reason: reason})
 	}
-	bookings := newBookings(s, in, batch) // before succeed ends the schedule whose pause it must know
+	bookings := newBookings(s, in, batch) // first: it reads the schedule's pause, and succeed may end the schedule
 	if v.status.Succeeded() {
 		succeed(s, in.Outcome, batch)
 	}
@@ -162,13 +162,13 @@ func Turn(s *state.Set, in Input) {
 
 	var channels []wake.Address
 	if v.status == event.Silent {
-		s.Cue(batch[0], in.ID, wake.Succeeded, "")
+		s.TellFollowers(batch[0], in.ID, wake.Succeeded, "")
 	}
 	if v.status == event.OK {
-		s.Cue(batch[0], in.ID, wake.Answered, in.text())
+		s.TellFollowers(batch[0], in.ID, wake.Answered, in.text())
 		for _, route := range batch.Audience() {
 			channels = append(channels, route.Channel)
-			s.SendLine(about, "answer", route, in.line())
+			s.Send(about, "answer", route, in.line())
 		}
 	}
 	record(s, in, v, channels)
@@ -251,8 +251,8 @@ func record(s *state.Set, in Input, v verdict, channels []wake.Address) {
 	if usage != (wake.Usage{}) {
 		s.Spend(in.Claim, inbox.Spend{Tokens: usage.InputTokens + usage.OutputTokens, USD: usage.USD})
 	}
-	if leaveToContext(s, in, v.status); v.status == event.OK && in.LeavesRecap() {
-		leaveRecap(s, in)
+	if saveContext(s, in, v.status); v.status == event.OK && in.LeavesRecap() {
+		saveRecap(s, in)
 	}
 	for _, notice := range in.Notices {
 		s.Record(in.Batch.About(in.ID), event.Remarked{Text: notice})

@@ -32,7 +32,7 @@ func (s *Set) Ask(r approval.Request, from inbox.Route) approval.Request {
 	s.changes.Asked = append(s.changes.Asked, r)
 	s.Record(r.About(), event.Asked{Request: r.Brief()})
 	if r.SentTo != "" {
-		s.Send(r.About(), "approval", to, r.Text(s.Policy.Advise(advice.Decide.On(r.ID))))
+		s.Send(r.About(), "approval", to, event.Line{Text: r.Text(s.Policy.Advise(advice.Decide.On(r.ID)))})
 		s.changes.Outgoing[len(s.changes.Outgoing)-1].Approval = r.ID
 	}
 	return r
@@ -76,7 +76,7 @@ func (s *Set) Decide(r *approval.Request, d wake.Decision, by inbox.Route) (inTi
 		reply = "Too late: " + s.Record(about, event.LateDecision{ID: r.ID, Verdict: r.Verdict}).Text + "."
 	}
 	if by.Channel != "" {
-		s.SendLine(about, "notice", by, event.Line{Text: reply, Code: "decision"})
+		s.Send(about, "notice", by, event.Line{Text: reply, Code: "decision"})
 	}
 	return inTime
 }

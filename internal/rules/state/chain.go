@@ -23,7 +23,7 @@ func (s *Set) JobOf(m *inbox.Message) *schedule.Record {
 	}
 }
 
-// Overruled is what the operator has done to a turn's conversation and schedules while it ran.
+// Overruled is what the operator has removed or cleared while a turn ran. The turn's settle must not bring it back.
 type Overruled struct {
 	Schedules    []string      `json:"schedules,omitempty"`    // the names of those that were removed
 	Appointments []inbox.Chain `json:"appointments,omitempty"` // the chains whose appointment was
@@ -35,8 +35,8 @@ func (o Overruled) Removed(name string) bool {
 	return slices.ContainsFunc(o.Schedules, func(removed string) bool { return strings.EqualFold(removed, name) })
 }
 
-// Overrule stores what a running turn must know when it ends.
-func (s *Set) Overrule(run Run) { s.changes.Overruled = append(s.changes.Overruled, run) }
+// overrule stores what a running turn must know when it ends.
+func (s *Set) overrule(run Run) { s.changes.Overruled = append(s.changes.Overruled, run) }
 
 // A Removal is a schedule or an appointment that someone has chosen to remove.
 type Removal struct {
@@ -44,8 +44,8 @@ type Removal struct {
 	ByTurn int64 // the turn that removed it, if the agent did
 }
 
-// FollowRemoval makes a removal hold, by [Set.EndChains].
-func (s *Set) FollowRemoval(e *schedule.Record, byTurn int64) {
+// EndChainOf has the store call [Set.EndChains] for a schedule that was removed.
+func (s *Set) EndChainOf(e *schedule.Record, byTurn int64) {
 	s.changes.Removals = append(s.changes.Removals, Removal{*e, byTurn})
 }
 
@@ -57,8 +57,8 @@ type Bookings struct {
 	Workers   []Worker
 }
 
-// EndChains ends the chains of an agent's removed schedules, and keeps its running turns from booking them again.
-// What a turn books as it removes a schedule stands.
+// EndChains ends the chains of an agent's removed schedules, and keeps its running turns from booking them again. It keeps the
+// bookings of the turn that made the removal.
 func (s *Set) EndChains(removals []Removal, of Bookings) {
 	ends := func(origin inbox.Origin, cause int64) bool {
 		return slices.ContainsFunc(removals, func(r Removal) bool { return r.Name == origin.Job && r.ByTurn != cause })
@@ -93,13 +93,14 @@ func (s *Set) EndChains(removals []Removal, of Bookings) {
 				run.Overruled.Appointments = append(run.Overruled.Appointments, r.Origin.Chain)
 			}
 		}
-		s.Overrule(run)
+		s.overrule(run)
 	}
 }
 
-// Loosen notes that a fresh job's chain has one thing less booked. Its context goes with the last.
-func (s *Set) Loosen(agent, conversation string, origin inbox.Origin) {
+// RecheckRun notes that a message, schedule or worker of a fresh job's run has ended. The store discards the run's context if
+// nothing else is left in it.
+func (s *Set) RecheckRun(agent, conversation string, origin inbox.Origin) {
 	if origin.Run != 0 {
-		s.changes.Loosened = append(s.changes.Loosened, Context{Agent: agent, Name: conversation, Run: origin.Run, Guest: origin.Guest != ""})
+		s.changes.RunsToRecheck = append(s.changes.RunsToRecheck, Context{Agent: agent, Name: conversation, Run: origin.Run, Guest: origin.Guest != ""})
 	}
 }

@@ -47,11 +47,11 @@ type Changes struct {
 	Events           []event.Event
 
 	// These are for the store to follow up.
-	Cues      []Cue     // for the schedules that follow others
-	Removals  []Removal // whose chains end with them
-	Resumed   []string  // agents that may have messages of a chain to go on with
-	Loosened  []Context // of fresh jobs, which may have nothing more booked
-	Discarded []Context // for the runner to forget
+	LeaderEnds    []LeaderEnd // for the schedules that follow others
+	Removals      []Removal   // whose chains end with them
+	Resumed       []string    // agents that may have messages of a chain to go on with
+	RunsToRecheck []Context   // contexts of fresh runs, to discard if nothing is booked in them
+	Discarded     []Context   // for the runner to forget
 
 	Ready []string  // agents that may have gained a message that can start
 	Due   time.Time // the first instant at which one of these changes needs the timer
@@ -77,7 +77,7 @@ func (c *Changes) addMessage(m *loadedMessage) {
 	switch {
 	case m.isNew:
 		c.Posted = append(c.Posted, &m.Message)
-	case standingOf(&m.Message) != m.stored:
+	case stateOf(&m.Message) != m.stored:
 		c.Moved = append(c.Moved, &m.Message)
 	default:
 		return

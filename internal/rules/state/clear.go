@@ -28,8 +28,8 @@ func (s *Set) Halt(runs []Run, workers []Worker, cause event.Cause) (h Halted) {
 	return h
 }
 
-// HaltFor ends those of an agent's turns and workers that answer at an address or, if none does, anywhere in its chat.
-// Only from the operator's direct chat does it reach further, to all of them: a stop that comes late to a group must end no other job.
+// HaltFor ends the turns and workers that answer at an address. If there are none, it ends those in the address's chat. If there
+// are none either, and the address is the operator's direct chat, it ends them all. So a late stop in a group ends no other job.
 func (s *Set) HaltFor(at wake.Address, runs []Run, workers []Worker) Halted {
 	for _, reaches := range []func(wake.Address) bool{
 		func(to wake.Address) bool { return to == at },
@@ -65,7 +65,7 @@ func (s *Set) Clear(c Context, of Bookings) Cleared {
 			runs = append(runs, run)
 		} else if !run.Overruled.Cleared { // else it runs in a still older context
 			run.Overruled.Cleared, cleared.InUse = true, true
-			s.Overrule(run)
+			s.overrule(run)
 		}
 	}
 	var workers []Worker
@@ -93,15 +93,15 @@ func (s *Set) Clear(c Context, of Bookings) Cleared {
 	return cleared
 }
 
-// Renew has a conversation forget its talk, and keeps all that is booked in it. Of its runs it ends
-// one that only answers people. Any other goes on in the old context, which is forgotten when that ends.
+// Renew gives a conversation an empty context, and keeps its bookings. It stops a turn that only answers people. Any other turn
+// finishes in the old context, which is discarded afterwards.
 func (s *Set) Renew(c Context, runs []Run) (halted Halted) {
 	inUse := false
 	for _, run := range runs {
 		inUse = inUse || !run.Overruled.Cleared // else it runs in a still older context
 		run.Overruled.Cleared = true
 		if run.Stopped || slices.ContainsFunc(s.Messages(run.Messages), func(m inbox.Message) bool { return m.Source != wake.User }) {
-			s.Overrule(run)
+			s.overrule(run)
 		} else {
 			halted.Turns = append(halted.Turns, run.Turn)
 			s.stop(run, event.ByClear)

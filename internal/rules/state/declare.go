@@ -16,15 +16,16 @@ import (
 // Declare makes an agent's config schedules match those wanted, and destroys none: one that is
 // no longer wanted lies dormant. The set has those that are stored, and any other that holds a wanted name.
 //
-// A schedule that was added at run time becomes the config's if it is the same job under the same name. Else the
-// agent's gives way to one that wants its name. The operator's does so only for insist, and is otherwise a reason to refuse.
-func (s *Set) Declare(stored, wanted []schedule.Record, insist bool) error {
+// If a schedule that was added at run time has a wanted name and is the same job, it becomes the config's. Otherwise it is renamed
+// if it is the agent's. If it is the operator's the config is refused, except when starting: a start must not fail, so it is
+// renamed too.
+func (s *Set) Declare(stored, wanted []schedule.Record, starting bool) error {
 	olds, gone := s.match(stored, wanted)
 	for _, e := range gone {
 		s.leave(e)
 	}
 	for i, e := range wanted {
-		if err := s.declare(olds[i], e, insist); err != nil {
+		if err := s.declare(olds[i], e, starting); err != nil {
 			return fmt.Errorf("the config's schedule %s: %w", e.ID(), err)
 		}
 	}
@@ -75,12 +76,12 @@ func (s *Set) match(stored, wanted []schedule.Record) (olds, gone []*schedule.Re
 }
 
 // declare makes old, which may be nil, what the config wants.
-func (s *Set) declare(old *schedule.Record, wanted schedule.Record, insist bool) error {
+func (s *Set) declare(old *schedule.Record, wanted schedule.Record, starting bool) error {
 	if wanted.RenamedFrom = ""; old == nil {
 		old = s.adopt(wanted)
 	}
 	if old == nil || old.Name != wanted.Name {
-		if err := s.vacate(wanted, old, insist); err != nil {
+		if err := s.freeName(wanted, old, starting); err != nil {
 			return err
 		}
 	}
@@ -107,7 +108,7 @@ func (s *Set) declare(old *schedule.Record, wanted schedule.Record, insist bool)
 		wasDisabled := old.Disabled
 		e := s.Replace(old, wanted)
 		s.Record(e.About(), event.Edited{Trigger: schedule.Trigger(e.Schedule), HasFired: firedElsewhere})
-		s.followEnabled(e, wasDisabled)
+		s.applyDisabled(e, wasDisabled)
 		if !sameShot && s.isPast(e) {
 			s.miss(e)
 		}
@@ -117,7 +118,7 @@ func (s *Set) declare(old *schedule.Record, wanted schedule.Record, insist bool)
 	return nil
 }
 
-// adopt makes the config the owner of the schedule that was added at run time as wanted is now declared. It returns that, or nil.
+// adopt makes the config the owner of a run-time schedule that is the same job as wanted. It returns that schedule, or nil.
 func (s *Set) adopt(wanted schedule.Record) *schedule.Record {
 	e := s.Named(wanted.Agent, wanted.Name)
 	if e == nil || e.Owner == schedule.Config || !e.SameJob(wanted.Schedule) {
@@ -127,14 +128,14 @@ func (s *Set) adopt(wanted schedule.Record) *schedule.Record {
 	if before := e.Count - wanted.Count; before >= 0 {
 		e.Posted = max(e.Posted-before, 0)
 	}
-	s.Loosen(e.Agent, e.Conversation, e.Origin)
+	s.RecheckRun(e.Agent, e.Conversation, e.Origin)
 	e.Owner, e.Thread, e.Origin, e.Floating, s.byKey[e.Key].edited = schedule.Config, "", inbox.Origin{}, "", true
 	s.Record(e.About(), event.Adopted{})
 	return e
 }
 
-// followEnabled pauses a schedule that the config has just disabled, and resumes one that it has just enabled.
-func (s *Set) followEnabled(e *schedule.Record, wasDisabled bool) {
+// applyDisabled pauses a schedule that the config has just disabled, and resumes one that it has just enabled.
+func (s *Set) applyDisabled(e *schedule.Record, wasDisabled bool) {
 	switch {
 	case e.Disabled && !wasDisabled:
 		s.Pause(e, event.SchedulePaused{Disabled: true})
@@ -143,13 +144,13 @@ func (s *Set) followEnabled(e *schedule.Record, wasDisabled bool) {
 	}
 }
 
-// vacate frees a name, in any letter case, for a config schedule that is now stored as self, or not at all.
-func (s *Set) vacate(wanted schedule.Record, self *schedule.Record, insist bool) error {
+// freeName makes wanted's name available, in any letter case. self is wanted's stored version, or nil.
+func (s *Set) freeName(wanted schedule.Record, self *schedule.Record, starting bool) error {
 	for _, holder := range s.holders(wanted) {
 		switch {
 		case holder == self, holder.HasLeft():
-		case holder.Owner == schedule.Agent, holder.Owner == schedule.Operator && insist:
-			s.setAside(holder)
+		case holder.Owner == schedule.Agent, holder.Owner == schedule.Operator && starting:
+			s.giveSpareName(holder)
 		default:
 			return holder.CheckOwner(wanted)
 		}
@@ -157,8 +158,8 @@ func (s *Set) vacate(wanted schedule.Record, self *schedule.Record, insist bool)
 	return nil
 }
 
-// setAside renames a schedule whose name another needs, and tells the operator. It goes on firing.
-func (s *Set) setAside(e *schedule.Record) {
+// giveSpareName renames a schedule whose name another needs, and tells the operator. It goes on firing.
+func (s *Set) giveSpareName(e *schedule.Record) {
 	from := e.ID()
 	s.Rename(e, e.SpareName(s.Now))
 	s.Raise(Trouble{
@@ -185,7 +186,7 @@ func (s *Set) leave(e *schedule.Record) {
 		return
 	}
 	e.Left, e.Dormant, s.byKey[e.Key].edited = s.Now, true, true
-	s.holdOrRelease(e)
+	s.suspendOrRelease(e)
 	s.Record(e.About(), event.Withdrawn{})
 }
 
@@ -196,7 +197,7 @@ func (s *Set) bringBack(e *schedule.Record) {
 	if !e.Paused {
 		fact.PassedSince = skipPassed(e, s.Now)
 	}
-	s.holdOrRelease(e)
+	s.suspendOrRelease(e)
 	s.Record(e.About(), fact)
 	s.Finish(e)
 }
@@ -212,9 +213,9 @@ func (s *Set) Transfer(schedules []schedule.Record, to string) {
 			s.inherit(rival, e)
 			continue
 		case rival.Owner == schedule.Config:
-			s.setAside(e)
+			s.giveSpareName(e)
 		default:
-			s.setAside(rival)
+			s.giveSpareName(rival)
 		}
 		next := e.Schedule
 		next.Agent = to
@@ -228,11 +229,10 @@ func (s *Set) AnnounceLeaving(agent string, waiting inbox.Batch, schedules int) 
 	if len(waiting) == 0 && schedules == 0 {
 		return
 	}
-	people := slices.DeleteFunc(slices.Clone(waiting), func(m inbox.Message) bool { return m.Source != wake.User })
 	s.Raise(Trouble{
 		About:   event.Subject{Agent: agent},
 		Alert:   event.LeftAlert{Agent: agent, Waiting: len(waiting), Schedules: schedules, Next: s.Policy.Advise(advice.RenameAgent.On(agent))},
 		Notice:  event.LeftNotice{Agent: agent},
-		Waiting: slices.DeleteFunc(people.Audience(), func(r inbox.Route) bool { return !s.Policy.Door(r.Channel).Served }),
+		Waiting: slices.DeleteFunc(waiting.FromPeople().Audience(), func(r inbox.Route) bool { return !s.Policy.Door(r.Channel).Served }),
 	})
 }

@@ -43,13 +43,8 @@ func (d Delivery) About() event.Subject {
 	return event.Subject{Agent: d.Agent, Schedule: d.Schedule, Turn: d.Turn, Channel: d.To}
 }
 
-// Send puts an "answer", an "alert", a "notice" or an "approval" in the outbox, if its channel is one that is delivered to.
-func (s *Set) Send(about event.Subject, kind string, to inbox.Route, text string) {
-	s.SendLine(about, kind, to, event.Line{Text: text})
-}
-
-// SendLine is [Set.Send] for a text that has a code.
-func (s *Set) SendLine(about event.Subject, kind string, to inbox.Route, line event.Line) {
+// Send is [Set.Send] for a text that has a code.
+func (s *Set) Send(about event.Subject, kind string, to inbox.Route, line event.Line) {
 	if !s.Policy.Delivers(to.Channel) {
 		return
 	}
@@ -113,7 +108,7 @@ func (s *Set) Attempted(d Delivery, a Attempt) Delivery {
 	return d
 }
 
-// channelFailing returns the keys of the troubles that an address does not take a delivery, and that one was given up.
+// channelFailing returns the keys of an address's two troubles: its deliveries keep failing, and a delivery was given up.
 func channelFailing(to wake.Address) (failing, lost string) {
 	failing = "failing channel " + string(to)
 	return failing, failing + " for good"

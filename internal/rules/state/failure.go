@@ -25,7 +25,7 @@ func (s *Set) GiveUp(turn int64, batch inbox.Batch, limits wake.Limits, failure 
 	}
 
 	first := batch[0]
-	s.Cue(first, turn, wake.Failed, s.Scrub(failure.String()))
+	s.TellFollowers(first, turn, wake.Failed, s.Scrub(failure.String()))
 	alert := event.FailedAlert{
 		Agent: first.Agent, Channel: batch.Route().Channel, Messages: len(batch), Attempts: batch.Attempt(),
 		Failure: failure, Next: s.Policy.Advise(advice.RetryTurn.On(turn)),
@@ -129,6 +129,3 @@ func (s *Set) hasAppointment(m inbox.Message) bool {
 		return e.Kind == wake.Appointment && e.Conversation == m.Conversation && e.Origin.Chain == m.Origin.Chain
 	})
 }
-
-// Dismiss gives a failed message up for good, after which it is pruned like any other.
-func (s *Set) Dismiss(m *inbox.Message) { s.Drop(m, event.Dismissed{}) }

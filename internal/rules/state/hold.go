@@ -18,8 +18,8 @@ const (
 	maxHold = 32 * when.Day
 	// maxProbeWait is the longest that an agent goes on waiting after a limit of unknown length has ended.
 	maxProbeWait = 30 * time.Minute
-	// anotherLimit is how far from the end of a hold a refusal must be to count as news.
-	anotherLimit = time.Hour
+	// newLimitGap separates one limit from the next: a refusal this far from the end of a hold begins a new hold.
+	newLimitGap = time.Hour
 )
 
 // An AgentHold keeps an agent, or all agents of an account, from starting turns. It is
@@ -27,7 +27,7 @@ const (
 type AgentHold struct {
 	event.Hold
 	Holder   string // see [Holders]
-	Refusals int    // how many turns in a row have met its cause
+	Refusals int    // how many turns in a row were refused for this cause
 }
 
 type loadedHold struct {
@@ -78,8 +78,8 @@ func (s *Set) HoldOn(agent wake.Agent) (longest event.Hold) {
 	return longest
 }
 
-// Probe returns the holds that an agent's next turn puts to the test. Where the
-// end of one is not known, other turns wait for another interval, or for that turn's outcome.
+// Probe returns the expired holds that an agent's next turn will test. If a hold's end is unknown it is extended, so that other
+// turns wait for this turn's outcome or for the next probe.
 func (s *Set) Probe(agent wake.Agent, limits wake.Limits) (probes []AgentHold) {
 	for _, h := range s.holdsOf(agent) {
 		if h.Probing {
@@ -118,13 +118,13 @@ func (s *Set) HoldAgent(c Claim, r Refusal, detail string) event.Hold {
 	next.Probing = wait <= 0 || wait > maxHold
 
 	switch old := s.holds[next.Holder]; {
-	case old == nil, old.lifted, old.Kind != r.Kind, s.Now.Sub(old.Until.Time()) > anotherLimit:
-	case !old.probedBy(c.Probes) && old.Until.Time().After(s.Now): // another turn has just met the same cause
+	case old == nil, old.lifted, old.Kind != r.Kind, s.Now.Sub(old.Until.Time()) > newLimitGap:
+	case !old.probedBy(c.Probes) && old.Until.Time().After(s.Now): // a parallel turn was just refused for the same cause
 		if next.Probing || !old.Probing && !r.Until.After(old.Until.Time()) {
 			return old.Hold
 		}
 		next.Since, next.Refusals = old.Since, old.Refusals
-	case next.Probing || wait < anotherLimit:
+	case next.Probing || wait < newLimitGap:
 		next.Since, next.Refusals = old.Since, old.Refusals+1
 	}
 
@@ -145,8 +145,8 @@ func (h *loadedHold) probedBy(probes []AgentHold) bool {
 	})
 }
 
-// EndProbes lets others go on after a turn that was not refused. If it got through to its
-// runner's verdict the holds are lifted, and else the next turn probes at once.
+// EndProbes updates the holds that a turn has tested without being refused. If the turn reached its model they are lifted.
+// Otherwise the next turn tests them at once.
 func (s *Set) EndProbes(probes []AgentHold, gotThrough bool) {
 	for _, p := range probes {
 		if h := s.holds[p.Holder]; h != nil && h.probedBy(probes) {
@@ -162,12 +162,11 @@ func (s *Set) AnnounceHold(batch inbox.Batch, turn int64, h event.Hold) {
 	if h.Scope == event.AccountScope {
 		holder = AccountPrefix + h.Account
 	}
-	h.Until = event.At(h.Until.Time().In(s.Zone(agent))) // an agent in another zone may have met the account's limit
-	people := slices.DeleteFunc(slices.Clone(batch), func(m inbox.Message) bool { return m.Source != wake.User })
+	h.Until = event.At(h.Until.Time().In(s.Zone(agent))) // an agent in another zone may have hit the account's limit
 	s.Raise(Trouble{
 		About: batch.About(turn), Key: fmt.Sprint("held ", holder, " ", h.Since.Micros),
 		Alert:  event.HeldAlert{Agent: agent, Hold: h, Next: s.Policy.Advise(advice.EndHold.On(agent))},
-		Notice: event.HeldNotice{Agent: agent, Kind: h.Kind, Until: h.Until, Probing: h.Probing}, Waiting: people.Audience(), NoticeOnce: true,
+		Notice: event.HeldNotice{Agent: agent, Kind: h.Kind, Until: h.Until, Probing: h.Probing}, Waiting: batch.FromPeople().Audience(), NoticeOnce: true,
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 type loadedMessage struct {
 	inbox.Message
 	isNew  bool
-	stored standing
+	stored messageState
 	placed place
 }
 
@@ -27,8 +27,8 @@ type place struct {
 
 func placeOf(m *inbox.Message) place { return place{m.Route(), m.Conversation, m.Trust, m.Origin} }
 
-// standing is all else that can change in a message.
-type standing struct {
+// messageState is all else that can change in a message.
+type messageState struct {
 	state               inbox.State
 	attempts, maxFolded int
 	turn, cutIn         int64
@@ -37,25 +37,25 @@ type standing struct {
 	retried, cancelled  bool
 }
 
-func standingOf(m *inbox.Message) standing {
-	return standing{m.State, m.Attempts, m.MaxFolded, m.Turn, m.CutIn, m.Until, m.EndedAt, m.Hold, m.Retried, m.Cancelled}
+func stateOf(m *inbox.Message) messageState {
+	return messageState{m.State, m.Attempts, m.MaxFolded, m.Turn, m.CutIn, m.Until, m.EndedAt, m.Hold, m.Retried, m.Cancelled}
 }
 
 func (s *Set) addMessage(m *loadedMessage) {
-	s.messages, s.byNumber[m.ID] = append(s.messages, m), &m.Message
+	s.messages, s.messageByID[m.ID] = append(s.messages, m), &m.Message
 	if m.ScheduleKey != 0 {
 		s.wakeups[m.ScheduleKey] = append(s.wakeups[m.ScheduleKey], &m.Message)
 	}
 }
 
 // Message returns the message with an id, or nil if it is not loaded.
-func (s *Set) Message(id int64) *inbox.Message { return s.byNumber[id] }
+func (s *Set) Message(id int64) *inbox.Message { return s.messageByID[id] }
 
 // Messages returns the present state of the messages with these ids.
 func (s *Set) Messages(ids []int64) inbox.Batch {
 	batch := make(inbox.Batch, len(ids))
 	for i, id := range ids {
-		batch[i] = *s.byNumber[id]
+		batch[i] = *s.messageByID[id]
 	}
 	return batch
 }
@@ -90,11 +90,11 @@ func (s *Set) Unnumbered() (n int) {
 // NumberPosted gives the unnumbered messages their ids, in order, also in the events so far.
 func (s *Set) NumberPosted(ids []int64) {
 	for i, m := range s.posted[len(s.posted)-len(ids):] {
-		m.ID, s.byNumber[ids[i]] = ids[i], m
+		m.ID, s.messageByID[ids[i]] = ids[i], m
 	}
 	for i := range s.changes.Events {
 		if e := &s.changes.Events[i]; e.Message < 0 {
-			e.Message = s.byNumber[e.Message].ID
+			e.Message = s.messageByID[e.Message].ID
 		}
 	}
 }
@@ -108,8 +108,8 @@ func (s *Set) Defer(m *inbox.Message, until time.Time) { m.State, m.Until = inbo
 // Suspend has a message wait until its schedule, its job or its sender is back.
 func (s *Set) Suspend(m *inbox.Message) { m.State, m.Until = inbox.Paused, time.Time{} }
 
-// Take moves a message into a turn, which counts as an attempt. One that is brought along
-// before its retry is due keeps that time, by which a failure knows to give the attempt back.
+// Take moves a message into a turn, which counts as an attempt. A message that joins before its retry is due keeps Until, by which
+// a failed turn knows to give that attempt back.
 func (s *Set) Take(m *inbox.Message, turn int64) {
 	if m.Held() || !m.Until.After(s.Now) {
 		m.Until = time.Time{}
@@ -118,10 +118,10 @@ func (s *Set) Take(m *inbox.Message, turn int64) {
 	m.Attempts++
 }
 
-// End takes a message out of the inbox, and with it the schedule that posted it, if it was that one's last.
+// End takes a message out of the inbox. If it was its schedule's last wakeup, the schedule ends too.
 func (s *Set) End(m *inbox.Message, as inbox.State) {
 	m.State, m.Until, m.EndedAt = as, time.Time{}, s.Now
-	s.Loosen(m.Agent, m.Conversation, m.Origin)
+	s.RecheckRun(m.Agent, m.Conversation, m.Origin)
 	if e := s.Schedule(m.ScheduleKey); e != nil && e.FiresOnce() {
 		s.retire(e)
 	} else if e != nil {

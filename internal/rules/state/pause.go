@@ -13,7 +13,7 @@ func (s *Set) Pause(e *schedule.Record, why event.SchedulePaused) {
 	if e.Paused, e.ResumeAt, e.PausedAfter = true, (time.Time{}), why.Failures; why.Until != (event.Time{}) {
 		e.ResumeAt = why.Until.Time().UTC()
 	}
-	s.holdOrRelease(e)
+	s.suspendOrRelease(e)
 	s.Record(e.About(), why)
 }
 
@@ -26,7 +26,7 @@ func (s *Set) Resume(e *schedule.Record) {
 	}
 	fact := event.Resumed{PassedSince: skipPassed(e, through), Timed: timed}
 	e.Paused, e.ResumeAt, e.PausedAfter, e.Failures = false, time.Time{}, 0, 0
-	s.holdOrRelease(e)
+	s.suspendOrRelease(e)
 	s.Resolve(ScheduleFailing(e.Key))
 	s.changes.Resumed = append(s.changes.Resumed, e.Agent)
 	s.Record(e.About(), fact)
@@ -39,7 +39,7 @@ func skipPassed(e *schedule.Record, through time.Time) (first event.Time) {
 		return first
 	}
 	if !e.Next.IsZero() && e.Next.Before(through) {
-		first = event.At(e.Next.In(schedule.Zone(e.Schedule)))
+		first = e.EventTime(e.Next)
 	}
 	e.Next = e.Resume(through)
 	return first

@@ -14,8 +14,8 @@ import (
 // Replace gives e the definition of wanted, and returns the result. The schedule keeps its key, its state, its
 // pause and its waiting wakeup, which gets the new prompt and channel. The caller records why.
 //
-// A one-shot has one wakeup in its life. So once a schedule has fired, it takes a new key to become or
-// stop being one, or to fire at another time. A one-shot's new time takes the place of the waiting wakeup.
+// A one-shot has only one wakeup under its key. So a schedule that has fired gets a new key if it becomes a one-shot, stops being
+// one, or is a one-shot with a new time. A new one-shot drops the wakeup that was waiting.
 func (s *Set) Replace(e *schedule.Record, wanted schedule.Record) *schedule.Record {
 	wanted.Agent, wanted.Name = e.Agent, e.Name
 	sameShot := e.SameShot(wanted.Schedule)
@@ -42,7 +42,7 @@ func (s *Set) Replace(e *schedule.Record, wanted schedule.Record) *schedule.Reco
 func (s *Set) Amend(e *schedule.Record, wanted schedule.Record, by schedule.Owner, turn int64) *schedule.Record {
 	was := *e
 	if e = s.Replace(e, wanted); e.Origin != was.Origin {
-		s.Loosen(was.Agent, was.Conversation, was.Origin)
+		s.RecheckRun(was.Agent, was.Conversation, was.Origin)
 		for _, m := range s.Waiting(e.Key) {
 			m.Origin = e.Origin
 		}
@@ -63,8 +63,8 @@ func (s *Set) Amend(e *schedule.Record, wanted schedule.Record, by schedule.Owne
 	return e
 }
 
-// Book is [Set.Put] for the operator, whose own schedule of that name is replaced as by [Set.Replace].
-// It also returns that one as it was, or nil.
+// Book is [Set.Put] for the operator. If the operator has a schedule of that name, it goes through [Set.Replace], and replaced is
+// its old version.
 func (s *Set) Book(wanted schedule.Record) (e, replaced *schedule.Record, err error) {
 	e = s.Named(wanted.Agent, wanted.Name)
 	if e == nil || e.Owner != schedule.Operator {
@@ -102,8 +102,7 @@ func (s *Set) Resync(e *schedule.Record, right time.Time) {
 	if e.Last.After(s.Now) {
 		e.Last = time.Time{}
 	}
-	zone := schedule.Zone(e.Schedule)
-	s.Record(e.About(), event.Resynced{From: event.At(e.Next.In(zone)), To: event.At(right.In(zone))})
+	s.Record(e.About(), event.Resynced{From: e.EventTime(e.Next), To: e.EventTime(right)})
 	e.Next = right
 }
 
@@ -112,7 +111,7 @@ func (s *Set) Rename(e *schedule.Record, name string) {
 	from, next := e.Schedule, e.Schedule
 	next.Name = name
 	s.changes.Renamed = append(s.changes.Renamed, Renaming{Key: e.Key, Agent: e.Agent, From: e.Name, To: name})
-	delete(s.byID, e.ID())
+	delete(s.scheduleByID, e.ID())
 	s.redefine(e, next) // its jitter goes by its name
 	s.index(s.byKey[e.Key])
 	s.reword(e)
@@ -140,7 +139,7 @@ func (s *Set) inherit(heir, old *schedule.Record) {
 	if isFree {
 		s.handOver(old, heir)
 	}
-	s.holdOrRelease(heir)
+	s.suspendOrRelease(heir)
 	if s.discard(old, event.ByNamesake); old.HasLeft() {
 		s.Record(heir.About(), event.Returned{Paused: heir.Paused})
 	}
@@ -181,8 +180,8 @@ func (s *Set) reword(e *schedule.Record) {
 	}
 }
 
-// holdOrRelease has a schedule's waiting wakeup wait for as long as the schedule is suspended, and no longer.
-func (s *Set) holdOrRelease(e *schedule.Record) {
+// suspendOrRelease has a schedule's waiting wakeup wait for as long as the schedule is suspended, and no longer.
+func (s *Set) suspendOrRelease(e *schedule.Record) {
 	for _, m := range s.Waiting(e.Key) {
 		if e.Suspended() {
 			s.Suspend(m)

@@ -37,7 +37,7 @@ func (s *Set) addSchedule(e *loadedSchedule) {
 }
 
 func (s *Set) index(e *loadedSchedule) {
-	s.byID[e.ID()] = e
+	s.scheduleByID[e.ID()] = e
 	if folded := schedule.Fold(e.Name); folded != e.Name {
 		if s.byFolded == nil {
 			s.byFolded = map[[2]string][]*loadedSchedule{}
@@ -64,7 +64,7 @@ func (s *Set) holders(e schedule.Record) (found []*schedule.Record) {
 // forget deletes a schedule without an event, and leaves its wakeups alone.
 func (s *Set) forget(e *schedule.Record) {
 	s.byKey[e.Key].removed = true
-	s.Loosen(e.Agent, e.Conversation, e.Origin)
+	s.RecheckRun(e.Agent, e.Conversation, e.Origin)
 }
 
 func (e *loadedSchedule) live() *schedule.Record {
@@ -79,12 +79,12 @@ func (s *Set) Schedule(key int64) *schedule.Record { return s.byKey[key].live() 
 
 // Named returns an agent's schedule of that name, or nil if there is none.
 func (s *Set) Named(agent, name string) *schedule.Record {
-	return s.byID[wake.Schedule{Agent: agent, Name: name}.ID()].live()
+	return s.scheduleByID[wake.Schedule{Agent: agent, Name: name}.ID()].live()
 }
 
-// Title returns that of the schedule with an id, even if it has just ended.
+// Title returns the title of the schedule with an id, even if it has just ended.
 func (s *Set) Title(id string) string {
-	if e := s.byID[id]; e != nil {
+	if e := s.scheduleByID[id]; e != nil {
 		return e.Title
 	}
 	return ""
@@ -173,7 +173,7 @@ func (s *Set) firstTime(e schedule.Record, old *schedule.Record) time.Time {
 func (s *Set) Remove(e *schedule.Record, cause event.Cause) {
 	s.Record(e.About(), event.Unscheduled{Cause: cause})
 	if cause == event.ByOperator || cause == event.ByConfig {
-		s.FollowRemoval(e, 0)
+		s.EndChainOf(e, 0)
 	}
 	s.discard(e, cause)
 }
@@ -187,5 +187,25 @@ func (s *Set) discard(e *schedule.Record, cause event.Cause) {
 		} else if m.State.Waiting() {
 			s.Drop(m, event.Orphaned{Cause: cause})
 		}
+	}
+}
+
+// Finish ends a cron that is over, once none of its wakeups is left. It leaves any other schedule alone.
+func (s *Set) Finish(e *schedule.Record) {
+	if e.Spent || !e.Over() || slices.ContainsFunc(s.wakeups[e.Key], func(m *inbox.Message) bool { return !m.State.Ended() }) {
+		return
+	}
+	var fact event.Finished
+	if e.Posted >= e.Count {
+		fact.Count = e.Posted
+	}
+	s.retire(e)
+	s.Record(e.About(), fact)
+}
+
+// FollowCalendar gives a schedule the version of its calendar that is in force.
+func (s *Set) FollowCalendar(e *schedule.Record) {
+	if days, ok := s.Policy.Calendars[e.Calendar]; ok && !days.Equal(e.Days) {
+		s.redefine(e, e.Schedule)
 	}
 }

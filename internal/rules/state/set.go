@@ -47,15 +47,15 @@ type Set struct {
 	// OwnZone, if set, returns an agent's [wake.Agent.TimeZone].
 	OwnZone func(agent string) string
 
-	schedules []*loadedSchedule
-	byKey     map[int64]*loadedSchedule
-	byID      map[string]*loadedSchedule
-	byFolded  map[[2]string][]*loadedSchedule // by agent and folded name, where that is not the name itself
+	schedules    []*loadedSchedule
+	byKey        map[int64]*loadedSchedule
+	scheduleByID map[string]*loadedSchedule
+	byFolded     map[[2]string][]*loadedSchedule // by agent and folded name, where that is not the name itself
 
-	messages []*loadedMessage
-	byNumber map[int64]*inbox.Message
-	wakeups  map[int64][]*inbox.Message // by the key of their schedule
-	posted   []*inbox.Message           // in order
+	messages    []*loadedMessage
+	messageByID map[int64]*inbox.Message
+	wakeups     map[int64][]*inbox.Message // by the key of their schedule
+	posted      []*inbox.Message           // in order
 
 	holds    map[string]*loadedHold // by holder; nil if there are none
 	contexts map[contextName]*Context
@@ -68,8 +68,8 @@ type Set struct {
 func New(now time.Time, policy *Policy) *Set {
 	return &Set{
 		Now: now, Policy: policy,
-		byKey: map[int64]*loadedSchedule{}, byID: map[string]*loadedSchedule{},
-		byNumber: map[int64]*inbox.Message{}, wakeups: map[int64][]*inbox.Message{},
+		byKey: map[int64]*loadedSchedule{}, scheduleByID: map[string]*loadedSchedule{},
+		messageByID: map[int64]*inbox.Message{}, wakeups: map[int64][]*inbox.Message{},
 		spending: map[Budget]int{},
 	}
 }
@@ -88,8 +88,8 @@ func (s *Set) LoadSchedules(records ...schedule.Record) {
 // LoadMessages adds stored messages, unless the set has them.
 func (s *Set) LoadMessages(messages ...inbox.Message) {
 	for _, m := range messages {
-		if s.byNumber[m.ID] == nil {
-			s.addMessage(&loadedMessage{Message: m, stored: standingOf(&m), placed: placeOf(&m)})
+		if s.messageByID[m.ID] == nil {
+			s.addMessage(&loadedMessage{Message: m, stored: stateOf(&m), placed: placeOf(&m)})
 		}
 	}
 }

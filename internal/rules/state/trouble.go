@@ -95,7 +95,7 @@ func (s *Set) Announce(raised []string) {
 func (s *Set) announce(t Trouble, isNew func(key string) bool) {
 	alerted := t.Key == "" || isNew(t.Key)
 	if alerted {
-		s.Send(t.About, "alert", inbox.Route{Channel: s.Policy.Alerts}, s.Record(t.About, t.Alert).Text)
+		s.Send(t.About, "alert", inbox.Route{Channel: s.Policy.Alerts}, event.Line{Text: s.Record(t.About, t.Alert).Text})
 	}
 	for _, route := range t.Waiting {
 		if t.NoticeOnce && !isNew(t.noticeKey(route.Channel)) {
@@ -104,7 +104,7 @@ func (s *Set) announce(t Trouble, isNew func(key string) bool) {
 		about := t.About
 		about.Channel = route.Channel
 		if notice := s.Record(about, t.Notice); !alerted || route.Channel != s.Policy.Alerts {
-			s.SendLine(about, "notice", route, event.LineOf(t.Notice, notice.Text))
+			s.Send(about, "notice", route, event.LineOf(t.Notice, notice.Text))
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (c Claim) Status() event.Status {
 	return event.Running
 }
 
-// A Run is the hold that a turn has on its context, from its claim to its settle.
+// A Run is a turn's row in the table running, which reserves its context from its claim to its settle.
 type Run struct {
 	Agent, Context string
 	Turn, Lease    int64
@@ -57,7 +57,7 @@ type Run struct {
 	LastAlive      time.Time // when it is last known to have run; set only if its process has died
 }
 
-// An Ongoing is a running turn as the agent's other messages, and those who look, see it.
+// An Ongoing is a running turn in brief, for the claim and for reports.
 type Ongoing struct {
 	Turn         int64
 	Context      string // its [Context.Key]
@@ -67,7 +67,7 @@ type Ongoing struct {
 	Checking     bool // it has got no further than its check
 }
 
-// A Joining is the new list of messages of a turn that has taken in a steer.
+// A Joining is the new list of messages of a turn that a steering message has entered.
 type Joining struct {
 	Turn     int64
 	Messages []int64
@@ -125,21 +125,6 @@ func (s *Set) Start(c Claim) {
 	s.Record(c.Batch.About(c.ID), event.Started{Attempt: c.Batch.Attempt(), Body: event.Excerpt(c.Batch[0].Body)})
 }
 
-// Refund takes back the count of a turn, if it started today.
-func (s *Set) Refund(c Claim) {
-	if inbox.Day(c.StartedAt) == inbox.Day(s.Local(c.Agent.ID)) {
-		s.count(c, -1)
-	}
-}
-
-func (s *Set) count(c Claim, turns int) {
-	spend := inbox.Spend{Turns: turns}
-	if c.Batch.SelfBooked() {
-		spend.Wakeups = turns
-	}
-	s.Spend(c, spend)
-}
-
 // Steer moves steering messages into a running turn, unless they are in it already.
 func (s *Set) Steer(run *Run, steers ...inbox.Message) {
 	before := len(run.Messages)
@@ -164,7 +149,7 @@ func (s *Set) stop(run Run, cause event.Cause) {
 		s.End(s.Message(id), inbox.Dropped)
 	}
 	run.Stopped = true
-	s.Overrule(run)
+	s.overrule(run)
 	s.CutOffTurn(Ending{Turn: run.Turn, Status: event.Stopped})
 	s.Record(s.Messages(run.Messages).About(run.Turn), event.Ended{Status: event.Stopped, Cause: cause})
 }
@@ -189,36 +174,6 @@ func (s *Set) EraseTurn(id int64) { s.changes.Erased = append(s.changes.Erased, 
 // Free lets a context, and its agent, take another turn.
 func (s *Set) Free(run Run) { s.changes.Freed = append(s.changes.Freed, run) }
 
-// A Budget is whose daily spend is counted: a schedule's by its name or, with none, the agent's.
-type Budget struct{ Agent, Schedule string }
-
-// Spending is what is added to a budget.
-type Spending struct {
-	Budget
-	inbox.Spend
-}
-
-// Spend adds to today's totals of a turn's agent, of its schedule, and of the guests if it is theirs.
-func (s *Set) Spend(c Claim, add inbox.Spend) {
-	names := slices.Compact([]string{"", c.Schedule.Name})
-	if c.Origin.Guest != "" {
-		names = append(names, inbox.GuestBudget)
-	}
-	for _, name := range names {
-		budget := Budget{c.Agent.ID, name}
-		i, ok := s.spending[budget]
-		if !ok {
-			i, s.changes.Spent = len(s.changes.Spent), append(s.changes.Spent, Spending{Budget: budget})
-			s.spending[budget] = i
-		}
-		total := &s.changes.Spent[i]
-		total.Turns += add.Turns
-		total.Wakeups += add.Wakeups
-		total.Tokens += add.Tokens
-		total.USD += add.USD
-	}
-}
-
 // Snapshot returns what the turn's tool calls are checked against, without the holdings that the store adds.
 func (c Claim) Snapshot() tools.Snapshot {
 	return tools.Snapshot{
@@ -228,3 +183,14 @@ func (c Claim) Snapshot() tools.Snapshot {
 		Chain: c.Origin.Chain, Asker: c.Batch.Asker(), Person: !c.Batch.Scheduled(),
 	}
 }
+
+// BriefFor returns the brief that applies to a message, or else the zero one.
+func (s *Set) BriefFor(m inbox.Message) inbox.Brief {
+	if !m.IsEvent() {
+		return inbox.Brief{}
+	}
+	return s.Policy.Door(m.Channel).Brief
+}
+
+// Fresh reports whether the turn's schedule or brief asks for a context with no history.
+func (c Claim) Fresh() bool { return c.Schedule.RunsFresh() || c.Brief.Fresh }

@@ -46,7 +46,7 @@ func (s *Set) Spawn(w Worker) {
 // Kill ends a worker, which then posts no result.
 func (s *Set) Kill(w Worker, cause event.Cause) {
 	s.changes.Killed = append(s.changes.Killed, w)
-	s.Loosen(w.Agent, w.Conversation, w.Origin)
+	s.RecheckRun(w.Agent, w.Conversation, w.Origin)
 	s.Record(w.About(), event.WorkerKilled{Name: w.Name, Cause: cause})
 }
 

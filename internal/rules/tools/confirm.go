@@ -19,8 +19,8 @@ const (
 // endTurn closes the reply to a call whose effect begins with the end of the turn.
 const endTurn = "End your turn now, with your answer if you have not yet given it."
 
-// zone returns the operator's.
-func (s *Session) zone() *time.Location { return schedule.Zone(wake.Schedule{TimeZone: s.TimeZone}) }
+// zone returns the operator's time zone.
+func (s *Session) zone() *time.Location { return when.ZoneOr(s.TimeZone, time.UTC) }
 
 // show words an instant in the operator's zone.
 func (s *Session) show(t time.Time) string { return when.Show(t.In(s.zone())) }

@@ -40,8 +40,8 @@ func termsOf(e schedule.Record) Terms {
 	return Terms{e.Body, e.At, e.StartAt, e.EndAt, e.Anchor, e.Count, e.Posted, e.Floating, e.Lifetime, e.Calendar, e.Roll, e.Days}
 }
 
-// Withhold takes out of a snapshot the words of all that someone more trusted than the turn's asker has
-// asked for. It must come before the agent gets the snapshot, since one with a shell can read all of that.
+// Withhold removes the title and prompt of each schedule that someone more trusted than this turn's asker has asked for. It must
+// run before the agent gets the snapshot, since an agent with a shell can read the whole file.
 func (s *Snapshot) Withhold() {
 	size := 0
 	for i := range s.Schedules {
@@ -138,7 +138,7 @@ func (s *Session) editSchedule(c call, old Listed) (Outcome, error) {
 	}, nil
 }
 
-// checkEdit refuses to change what is not this turn's, and to give its words a longer life than it may book.
+// checkEdit refuses to change a schedule that is not this turn's, or a durable one in a turn that may only book ephemeral ones.
 func (s *Session) checkEdit(l Listed) error {
 	switch id := s.id(l.Name); {
 	case !l.Own:

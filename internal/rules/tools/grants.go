@@ -8,8 +8,7 @@ import (
 // Grants are what the agent may do in one turn.
 type Grants struct {
 	wake.Grants
-	// List lets it list and remove its schedules, which outlasts the grant to
-	// add them: a scheduled turn must be able to end its own schedule.
+	// List lets the agent list and remove its schedules. A scheduled turn has it even if it may add none, so that it can end its own schedule.
 	List bool
 	// Attach has no key in the config, since it sends only what the turn can read anyway.
 	Attach bool

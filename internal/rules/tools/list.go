@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/rouse/rouse/internal/rules/schedule"
 	"github.com/rouse/rouse/internal/text/when"
 	"github.com/rouse/rouse/wake"
 )
@@ -67,7 +66,7 @@ func (l Listed) describe() string {
 		if t.IsZero() {
 			return otherwise
 		}
-		return when.Show(t.In(schedule.Zone(wake.Schedule{TimeZone: l.Zone})))
+		return when.Show(t.In(when.ZoneOr(l.Zone, time.UTC)))
 	}
 	next, whose := show(l.Next, "due now"), "yours"
 	if l.Paused {

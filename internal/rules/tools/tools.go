@@ -9,6 +9,7 @@ package tools
 import (
 	"encoding/json"
 	"strings"
+	"sync"
 
 	"github.com/rouse/rouse/wake"
 )
@@ -18,6 +19,7 @@ type definition struct {
 	name        string
 	description string
 	params      []param
+	schema      json.RawMessage // of params
 	granted     func(Grants) bool
 	grant       string // the config key that grants it, if one does
 	books       bool   // it promises a later turn
@@ -32,16 +34,21 @@ type param struct {
 	choices     []string
 }
 
-func definitions() []definition {
-	return []definition{wakeMe(), cancelWake(), addSchedule(), listSchedules(), unschedule(), spawn(), attach(), report()}
-}
+// definitions returns every tool. They are built at the first call, and must not be changed.
+var definitions = sync.OnceValue(func() []definition {
+	all := []definition{wakeMe(), cancelWake(), addSchedule(), listSchedules(), unschedule(), spawn(), attach(), report()}
+	for i := range all {
+		all[i].schema = schemaOf(all[i].params)
+	}
+	return all
+})
 
 // Offered returns the tools that grants allow.
 func Offered(grants Grants) []wake.Tool {
 	var offered []wake.Tool
 	for _, d := range definitions() {
 		if d.granted(grants) {
-			offered = append(offered, wake.Tool{Name: d.name, Description: d.description, Schema: schemas()[d.name]})
+			offered = append(offered, wake.Tool{Name: d.name, Description: d.description, Schema: d.schema})
 		}
 	}
 	return offered

@@ -72,7 +72,7 @@ func (p *packer) addFolder(ctx context.Context, f folder) error {
 	path := filepath.Join(p.agents, f.agent, f.path)
 	root, err := os.OpenRoot(path)
 	if err != nil {
-		return p.passOver(path, err)
+		return p.skipUnreadable(path, err)
 	}
 	defer root.Close()
 	return p.addAll(ctx, root, ".")
@@ -83,7 +83,7 @@ func (p *packer) addFolder(ctx context.Context, f folder) error {
 func (p *packer) addAll(ctx context.Context, dir *os.Root, at string) error {
 	entries, err := fs.ReadDir(dir.FS(), ".")
 	if err != nil {
-		return p.passOver(dir.Name(), err)
+		return p.skipUnreadable(dir.Name(), err)
 	}
 	for _, entry := range entries {
 		add := p.addFile
@@ -93,7 +93,7 @@ func (p *packer) addAll(ctx context.Context, dir *os.Root, at string) error {
 			continue
 		}
 		if err := add(ctx, dir, filepath.Join(at, entry.Name())); err != nil {
-			if err := p.passOver(filepath.Join(dir.Name(), entry.Name()), err); err != nil {
+			if err := p.skipUnreadable(filepath.Join(dir.Name(), entry.Name()), err); err != nil {
 				return err
 			}
 		}
@@ -103,8 +103,8 @@ func (p *packer) addAll(ctx context.Context, dir *os.Root, at string) error {
 
 var errPastLimit = errors.New("it is too large or too deep")
 
-// passOver returns err, unless it only concerns one path that a running turn has removed, or that an agent has made unreadable.
-func (p *packer) passOver(path string, err error) error {
+// skipUnreadable returns err, unless it only says that one path is gone, unreadable or past a limit.
+func (p *packer) skipUnreadable(path string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, errPastLimit):

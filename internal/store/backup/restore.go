@@ -97,7 +97,8 @@ func (p part) writeIn(root *os.Root) error {
 	return errors.Join(p.copyTo(f), f.Sync(), f.Close(), root.Chtimes(p.path, p.modified, p.modified))
 }
 
-// swap moves the store away first and back last, so that a restore that is cut off leaves no store, which is alerted.
+// swap moves the old store away first, and the new one in last. A restore that is cut off then leaves no store, which the daemon
+// alerts, rather than a store with the wrong folders.
 func swap(store string, folders []string, suffix string) (setAside []string, err error) {
 	setAside = []string{}
 	if _, err := os.Lstat(store + suffix); err == nil {

@@ -33,7 +33,7 @@ func (s Series) path(made time.Time) string {
 // times returns when each backup was made, oldest first. It leaves out
 // those of a clock that was ahead, which would hold back all later ones.
 func (s Series) times(now time.Time) (all []time.Time) {
-	entries, _ := os.ReadDir(s.Dir) // the next backup meets the same error, and reports it
+	entries, _ := os.ReadDir(s.Dir) // the next backup gets the same error, and reports it
 	for _, entry := range entries {
 		if made, err := time.Parse(nameLayout, entry.Name()); err == nil && !made.After(now) {
 			all = append(all, made)

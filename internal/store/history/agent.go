@@ -137,3 +137,15 @@ func fillToday(q *db.Query, agents []AgentStatus, now time.Time) {
 		agents[i].Today = spent[budgets[i]]
 	}
 }
+
+// BookedTrees returns the names of the working trees whose chains may lead to another turn of an agent's.
+func (r *Reader) BookedTrees(ctx context.Context, agent string) (names []string, err error) {
+	err = r.read(ctx, func(q *db.Query) {
+		for _, origin := range table.Booked(q, agent) {
+			if origin.Tree != "" {
+				names = append(names, origin.Tree)
+			}
+		}
+	})
+	return names, err
+}

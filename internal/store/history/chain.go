@@ -53,7 +53,7 @@ func chain(q *db.Query, turn int64) (c Chain) {
 		turn = m.Cause
 	}
 	for i, link := range c.Links {
-		c.Links[i].Message, _ = readSketch(q, link.Message.ID)
+		c.Links[i].Message, _ = readMessageStart(q, link.Message.ID)
 	}
 	slices.Reverse(c.Links)
 	return c

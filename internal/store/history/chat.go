@@ -12,8 +12,8 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// Post returns the delivery that made the post with an id, in the chat of an address. Ids are stored as an attempt
-// ends, so one that is not known is taken to be of the delivery that is being posted there, if one is.
+// Post returns the delivery that made the post with an id, in the chat of an address. Ids are stored only when an attempt ends, so
+// for an unknown id it returns the delivery that is being posted there, if any.
 func (r *Reader) Post(ctx context.Context, at wake.Address, id string) (d state.Delivery, ok bool, err error) {
 	err = r.read(ctx, func(q *db.Query) {
 		// This is read first, so that an attempt which ends in between is found by its ids.

@@ -24,7 +24,7 @@ type Concern struct {
 
 // Each of these selects up to $1 of one kind of Concern, without its reason.
 const (
-	// Once it has run well again, its earlier failures explain nothing.
+	// Schedules that paused themselves. One that has succeeded since is given no failed turn.
 	selectSuspended = `SELECT 'suspended', s.agent, s.agent || '/' || s.name, s.paused_after,
 		coalesce((SELECT max(turn) FROM messages WHERE agent = s.agent AND state = 'failed' AND schedule = s.agent || '/' || s.name AND s.failures > 0), 0), s.last_at, NULL
 	FROM schedules s WHERE s.paused_after > 0 AND NOT s.dormant AND NOT s.spent ORDER BY s.last_at DESC LIMIT $1`

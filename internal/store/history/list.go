@@ -26,13 +26,13 @@ type ListedTurn struct {
 	size int
 }
 
-// ListTurns is like [Reader.Turns] or, for failed, [Reader.FailedTurns], in little memory.
+// ListTurns is like [Reader.Turns], but needs little memory. With failed it lists only the turns in which a kept message failed for good.
 func (r *Reader) ListTurns(ctx context.Context, agent string, failed bool, page Page) (l TurnList, err error) {
-	where, read := `status <> 'checking' AND`, r.Turns
+	where := `status <> 'checking' AND`
 	if failed {
-		where, read = where+hasFailedMessage+` AND`, r.FailedTurns
+		where += ` id IN (SELECT turn FROM messages WHERE state = 'failed') AND`
 	}
-	l.read = func(ctx context.Context, p Page) ([]TurnRecord, error) { return read(ctx, agent, p) }
+	l.read = func(ctx context.Context, p Page) ([]TurnRecord, error) { return r.turnPage(ctx, where, agent, p) }
 	err = r.read(ctx, func(q *db.Query) {
 		clause, args := page.clause(agent)
 		l.Entries = oldestFirst(page, db.Collect(q.Rows(`SELECT id, octet_length(answer) + coalesce(octet_length(calls), 0) FROM turns WHERE `+where+clause, args...),

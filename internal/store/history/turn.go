@@ -107,21 +107,15 @@ func noTurn(id int64) error {
 }
 
 // Turns returns a page of an agent's turns, or of all for "", oldest first.
-func (r *Reader) Turns(ctx context.Context, agent string, page Page) (found []TurnRecord, err error) {
-	err = r.read(ctx, func(q *db.Query) {
-		clause, args := page.clause(agent)
-		found = turns(q, clause, args...)
-	})
-	return oldestFirst(page, found), err
+func (r *Reader) Turns(ctx context.Context, agent string, page Page) ([]TurnRecord, error) {
+	return r.turnPage(ctx, ``, agent, page)
 }
 
-const hasFailedMessage = ` id IN (SELECT turn FROM messages WHERE state = 'failed')`
-
-// FailedTurns is like [Reader.Turns] for the turns in which a message that is still kept has failed for good.
-func (r *Reader) FailedTurns(ctx context.Context, agent string, page Page) (found []TurnRecord, err error) {
+// turnPage is [Reader.Turns] with a filter, which is empty or a condition that ends in AND.
+func (r *Reader) turnPage(ctx context.Context, filter, agent string, page Page) (found []TurnRecord, err error) {
 	err = r.read(ctx, func(q *db.Query) {
 		clause, args := page.clause(agent)
-		found = turns(q, hasFailedMessage+` AND`+clause, args...)
+		found = turns(q, filter+clause, args...)
 	})
 	return oldestFirst(page, found), err
 }

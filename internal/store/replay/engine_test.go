@@ -128,7 +128,7 @@ func (p *player) alert() {
 	if cause := pick(p, "disk", "mail"); p.oneIn(3) {
 		p.write("Resolve %s", cause)(p.store.Resolve(p.ctx, cause))
 	} else {
-		p.write("Alert %s", cause)(p.store.Alert(p.ctx, cause, event.ReceivingAlert{Error: p.text()}))
+		p.write("Alert %s", cause)(p.store.Alert(p.ctx, event.Subject{}, cause, event.ReceivingAlert{Error: p.text()}))
 	}
 }
 

@@ -184,7 +184,8 @@ func (p *player) retry() {
 
 func (p *player) dismiss() {
 	id, turn := p.someAgent(), pick(p, 0, p.rand.Int64N(p.lastTurn+2))
-	p.read("FailedTurns")(p.store.History().FailedTurns(p.ctx, id, history.Page{Limit: 3}))
+	failed, err := p.store.History().ListTurns(p.ctx, id, true, history.Page{Limit: 3})
+	p.read("ListTurns that failed")(failed.Entries, err)
 	p.write("Dismiss %s %d", id, turn)(p.store.Dismiss(p.ctx, id, turn))
 }
 

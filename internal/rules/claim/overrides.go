@@ -10,9 +10,9 @@ import (
 	"github.com/rouse/rouse/internal/rules/state"
 )
 
-// override gives a run that begins the overrides that its schedule or its channel has now.
-// Any other turn has those of its chain, so nothing that an agent books can choose them.
-func override(c *state.Claim) {
+// setOverrides gives a new run the overrides of its schedule or channel. Any other turn keeps those of its chain, so an agent
+// cannot choose them by booking.
+func setOverrides(c *state.Claim) {
 	c.Origin.Overrides = cmp.Or(c.Schedule.Overrides, c.Brief.Overrides, c.Origin.Overrides)
 	if first := &c.Batch[0]; c.Origin.Overrides.Worktree && c.Origin.Tree == "" {
 		c.Origin.Tree = treeName(cmp.Or(c.Origin.Job, first.Channel.Name()), first)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/rouse/rouse/internal/rules/inbox"
-	"github.com/rouse/rouse/internal/rules/state"
 	"github.com/rouse/rouse/internal/store/db"
 	"github.com/rouse/rouse/internal/store/table"
 )
@@ -25,15 +24,4 @@ func (r *Reader) Inbox(ctx context.Context, agent string, after int64, limit int
 		found = table.Messages(q, db.Column[int64](q.Rows(some+` AND ended_at IS NULL UNION ALL `+some+` AND state = 'failed' ORDER BY 1 LIMIT $3`, agent, after, limit))...)
 	})
 	return found, err
-}
-
-// Outbox is like [Reader.Inbox] for the deliveries that have not got through. next is where to go on.
-func (r *Reader) Outbox(ctx context.Context, agent string, after int64, limit int) (found []state.Delivery, next int64, err error) {
-	err = r.read(ctx, func(q *db.Query) {
-		page := db.Column[int64](q.Rows(`SELECT seq + 0 FROM outbox WHERE`+table.IsOpen+` AND `+ofAgent(agent)+` AND seq + 0 > $2 ORDER BY 1 LIMIT $3`, agent, after, limit))
-		if len(page) > 0 {
-			found, next = table.Deliveries(q, `seq`+q.OneOf(`$1`, len(page))+` ORDER BY seq`, page), page[len(page)-1]
-		}
-	})
-	return found, next, err
 }

@@ -8,9 +8,8 @@ import (
 	"github.com/rouse/rouse/internal/rules/state"
 )
 
-// WaitsFor returns the turn, of those that its agent is in, that must end before a message can start one.
-// A context has one turn at a time, and so has a schedule, or a slow job would come to take all of its agent's.
-// fresh tells that its schedule's turns each begin a context.
+// WaitsFor returns the running turn that must end before m can start, if any. A context has one turn at a time. So has a schedule,
+// or a slow job would fill all of its agent's parallel turns. fresh tells that m's schedule starts a new context for each run.
 func WaitsFor(m inbox.Message, fresh bool, turns []state.Ongoing) (_ state.Ongoing, waits bool) {
 	context := state.Context{Name: m.Conversation, Run: m.Origin.Run}.Key()
 	beginsContext := fresh && m.Origin.Run == 0
@@ -24,7 +23,7 @@ func WaitsFor(m inbox.Message, fresh bool, turns []state.Ongoing) (_ state.Ongoi
 
 // Waits reports whether a message that has been through [Place] cannot start beside its agent's turns.
 func Waits(s *state.Set, m inbox.Message, turns []state.Ongoing) bool {
-	// A guest's turn has the context of a conversation start anew, also where it runs in a fresh one itself.
+	// A guest's first turn resets the conversation's context, even if the turn itself runs in a fresh one. So it waits for any turn there.
 	replacesContext := m.ByGuest() && !s.Context(m.Agent, m.Conversation).Guest
 	if replacesContext && slices.ContainsFunc(turns, func(t state.Ongoing) bool { return t.Context == m.Conversation }) {
 		return true
@@ -33,9 +32,9 @@ func Waits(s *state.Set, m inbox.Message, turns []state.Ongoing) bool {
 	return waits
 }
 
-// HangsOnChecks reports whether a proposal must wait for the checks of its agent's turns. A turn counts
+// WaitsForChecks reports whether a proposal must wait for the checks of its agent's turns. A turn counts
 // only once its check has passed, so until then nobody knows whether a daily limit has room for this one.
-func HangsOnChecks(p *Proposal, turns []state.Ongoing) bool {
+func WaitsForChecks(p *Proposal, turns []state.Ongoing) bool {
 	ifAllPass := p.Gate
 	ifAllPass.Spent = maps.Clone(p.Gate.Spent)
 	for _, turn := range turns {
