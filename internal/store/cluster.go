@@ -162,6 +162,8 @@ func (t *tx) catchUp() (leasesChanged bool) {
 func (t *tx) takeOver() error {
 	t.recover()
 	t.releaseAbsentAgents(nil) // agents that were kept only by the lease of this node's previous run
+	// Once no node has a renamed agent's old id, its schedules must fire under the new one. See [tx.firingUnderOldIDs].
+	t.deactivateUnhosted(`id IN (SELECT old_id FROM agents WHERE active AND old_id <> '')`)
 	if t.hasNewLease() {
 		t.hostAgain()
 		t.hosted, t.changes.Ready = true, true

@@ -187,22 +187,50 @@ func TestARenameThatReachesTheNodesOneByOneFiresEachOccurrenceOnce(t *testing.T)
 	jobs := []wake.Schedule{cron("hourly", "0 * * * *"), once("shot", 30*time.Minute)}
 	one.declare(jobs...)
 	two.declare(jobs...)
-	rename := func(r *rig) {
-		b := agent("b")
-		b.RenamedFrom, jobs[0].Agent, jobs[1].Agent = "a", "b", "b"
-		r.agents = map[string]wake.Agent{"b": b}
-		r.declare(jobs...)
-	}
 	ranInAnHour := func() string {
 		one.pass(time.Hour)
 		two.pass(time.Hour)
 		return one.drain() + "|" + two.drain()
 	}
 
-	rename(one)
+	one.renameToB(jobs...)
 	equal(t, ranInAnHour(), "|shot, hourly")
-	rename(two)
+	two.renameToB(jobs...)
 	equal(t, ranInAnHour(), "hourly|")
+}
+
+func TestARenamedAgentsJobsGoOnWhenTheNodeWithTheOldIDIsShutDown(t *testing.T) {
+	one, two := twoNodes(t)
+	job := cron("hourly", "0 * * * *")
+	one.declare(job)
+	two.declare(job)
+	one.renameToB(job)
+	two.say("go")
+	two.claim()
+	two.close()
+	one.awaitEvent(event.TypeEnded) // it has taken over
+	one.pass(time.Hour)
+	equal(t, one.drain(), "hourly")
+}
+
+func TestAOneShotThatGetsANewTimeWithItsAgentsRenameFiresAtThatTime(t *testing.T) {
+	one, two := twoNodes(t)
+	one.declare(once("shot", 2*time.Hour))
+	two.declare(once("shot", 2*time.Hour))
+	one.renameToB(once("shot", time.Hour))
+	one.pass(time.Hour)
+	equal(t, one.drain(), "shot")
+}
+
+// renameToB reloads a config in which the agent a has become b, and has these jobs.
+func (r *rig) renameToB(jobs ...wake.Schedule) {
+	b := agent("b")
+	b.RenamedFrom = "a"
+	r.agents = map[string]wake.Agent{"b": b}
+	for i := range jobs {
+		jobs[i].Agent = "b"
+	}
+	r.declare(jobs...)
 }
 
 func TestAddingUnderATakenNameKeepsThePauseAndTheWaitingWakeup(t *testing.T) {

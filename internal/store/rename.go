@@ -52,7 +52,8 @@ func (t *tx) firingUnderOldIDs() func() []int64 {
 	}
 	keys := t.Rows(`SELECT found.key FROM agents a, LATERAL (
 		SELECT heir.key FROM schedules former JOIN schedules heir ON heir.agent = a.id AND heir.name = former.name
-		WHERE former.agent = a.old_id AND former.owner = 'config' AND NOT former.dormant OFFSET 0
+		WHERE former.agent = a.old_id AND former.owner = 'config' AND NOT former.dormant
+			AND (heir.kind = 'cron' OR heir.at = former.at) OFFSET 0
 	) AS found WHERE a.old_id <> ''`)
 	return func() []int64 { return db.Column[int64](keys) }
 }
