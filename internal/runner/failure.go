@@ -51,10 +51,10 @@ type AgentError struct {
 func (e *AgentError) Error() string {
 	text := strings.TrimSpace(e.Text)
 	line, _, _ := strings.Cut(withoutJSON(text, maxNesting), "\n")
-	if line = shorten(strings.TrimSpace(line), maxCause); line == text {
+	if line = cutBetweenWords(strings.TrimSpace(line), maxCause); line == text {
 		return line
 	}
-	return line + "\n" + shorten(text, maxDetail)
+	return line + "\n" + cutBetweenWords(text, maxDetail)
 }
 
 // Is finds [ErrKey] and [wake.ErrTooLong] in the words too, since a provider's refusal is mostly passed on as text.
@@ -88,8 +88,8 @@ func withoutJSON(text string, depth int) string {
 	return strings.TrimSpace(before + " " + message)
 }
 
-// shorten cuts between words, since half a secret would no longer be known for one.
-func shorten(text string, limit int) string {
+// cutBetweenWords cuts between words, since half a secret would not be redacted.
+func cutBetweenWords(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
@@ -102,7 +102,7 @@ func shorten(text string, limit int) string {
 func (p Program) Explain(err error, stderr *process.Tail) error {
 	log := strings.TrimSpace(stderr.String())
 	if _, exited := errors.AsType[*process.ExitError](err); exited && log != "" {
-		err = addToCause(err, ": "+shorten(lastWords(log), maxCause))
+		err = addToCause(err, ": "+cutBetweenWords(likelyCause(log), maxCause))
 	}
 	if err = p.Advise(err); log == "" {
 		return err
@@ -110,9 +110,9 @@ func (p Program) Explain(err error, stderr *process.Tail) error {
 	return fmt.Errorf("%w\nIts last error lines:\n%s", err, stderr.Marked(log))
 }
 
-// lastWords returns the line of a log that is likeliest to say why its program ended:
+// likelyCause returns the line of a log that is likeliest to say why its program ended:
 // the last that names an error, or else the last that is not indented, as stack frames are.
-func lastWords(log string) (found string) {
+func likelyCause(log string) (found string) {
 	for _, line := range slices.Backward(strings.Split(log, "\n")) {
 		if namesError.MatchString(line) {
 			return strings.TrimSpace(line)
@@ -139,17 +139,17 @@ func (p Program) Advise(err error) error {
 	}
 }
 
-// A reworded is an error with another text.
-type reworded struct {
+// A rewordedError has its own text, and wraps another error.
+type rewordedError struct {
 	text string
 	err  error
 }
 
-func (r reworded) Error() string { return r.text }
-func (r reworded) Unwrap() error { return r.err }
+func (r rewordedError) Error() string { return r.text }
+func (r rewordedError) Unwrap() error { return r.err }
 
 // addToCause returns err with more at the end of its first line.
 func addToCause(err error, more string) error {
 	cause, log, _ := strings.Cut(err.Error(), "\n")
-	return reworded{strings.TrimSpace(strings.TrimRight(cause, ". ") + more + "\n" + log), err}
+	return rewordedError{strings.TrimSpace(strings.TrimRight(cause, ". ") + more + "\n" + log), err}
 }

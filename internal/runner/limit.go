@@ -19,7 +19,7 @@ var tokenRate = regexp.MustCompile(`(?i)tokens[ _]?per[ _]?min|\bTPM\b|input_tok
 // or a code, since other errors can quote what a stranger wrote. Without until, the time is looked for in the words of
 // said; now is in the zone of the program that wrote them.
 //
-// A refusal that the size of the prompt can cause is returned as it is, or one message could hold all others.
+// A refusal that the prompt's size may have caused is returned as it is. Otherwise one large message could hold up all others.
 func Limit(said error, until, now time.Time) error {
 	text := said.Error()
 	if Overflow.MatchString(text) || tokenRate.MatchString(text) {
@@ -61,7 +61,7 @@ func ResetTime(text string, now time.Time) time.Time {
 		n, _ := strconv.ParseFloat(part[1], 64)
 		seconds += n * delayUnits[part[2]].Seconds()
 	}
-	return after(now, seconds)
+	return addSeconds(now, seconds)
 }
 
 // nextClock returns the end of the next minute that has this time of day, and this day and year if they are given.
@@ -84,16 +84,16 @@ func nextClock(day, year, clock string, now time.Time) time.Time {
 // RetryAfter reads when a response's headers say to try again: in milliseconds, in seconds, or as a date. Anything else gives zero.
 func RetryAfter(header http.Header, now time.Time) time.Time {
 	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
-		return after(now, ms/1000)
+		return addSeconds(now, ms/1000)
 	}
 	if seconds, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil && seconds >= 0 {
-		return after(now, seconds)
+		return addSeconds(now, seconds)
 	}
 	date, _ := http.ParseTime(header.Get("Retry-After"))
 	return date
 }
 
-func after(now time.Time, seconds float64) time.Time {
+func addSeconds(now time.Time, seconds float64) time.Time {
 	const maxDelay = 366 * when.Day // so that a wild number does not overflow
 	return now.Add(time.Duration(min(seconds, maxDelay.Seconds()) * float64(time.Second)))
 }

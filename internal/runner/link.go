@@ -50,7 +50,7 @@ func Launch(ws *workspace.Workspace, spec workspace.Spec, maxLine int) (*Link, e
 	return l, nil
 }
 
-// wholeLines drops a last line that is cut short: the crash is the news, not the line.
+// wholeLines drops a last line that a crash cut short, so that the crash is reported and not a parse error.
 func wholeLines(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) }
 
 // ReadLine returns the next line that is not blank, or [io.EOF]. The next call overwrites it.
@@ -69,8 +69,8 @@ func (l *Link) ReadLine() ([]byte, error) {
 // Send writes to the agent. That fails only when it is ending, which [Link.Wait] reports with the cause.
 func (l *Link) Send(p []byte) { _, _ = l.proc.Stdin.Write(p) }
 
-// End takes the reason that the reading is over, and waits for the agent to end.
-// Any reason but nil or [io.EOF] kills it.
+// End waits for the agent to end. reason is why the caller stopped reading.
+// Any reason but nil or [io.EOF] kills the agent first.
 func (l *Link) End(reason error) {
 	defer close(l.ended)
 	if errors.Is(reason, io.EOF) {

@@ -3,11 +3,15 @@
 package runner
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/rouse/rouse/internal/rules/tools"
 	"github.com/rouse/rouse/wake"
 )
+
+// ErrNoApprove is why a call is denied in a turn that may neither make it nor ask about it.
+var ErrNoApprove = errors.New("this turn lacks the approve grant")
 
 // A Program is what it takes to find, install, check and sign in to an agent.
 type Program struct {

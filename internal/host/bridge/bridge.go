@@ -18,8 +18,8 @@ import (
 // MaxPorts is how many listeners one message can carry, with room to spare.
 const MaxPorts = 200
 
-// Variable returns the one with which this binary listens on ports, and sends the listeners on the
-// descriptor fd. It then runs the file that its first argument names, with the others as its argv.
+// Variable returns the environment variable that makes this binary a bridge. It listens on ports, sends the
+// listeners on the descriptor fd, and then runs the file that its first argument names, with the others as its argv.
 func Variable(fd string, ports []uint16) (name, value string) {
 	value = fd + " "
 	for _, port := range ports {
@@ -84,7 +84,7 @@ func (l *Line) receive() (listeners []net.Listener) {
 	return listeners
 }
 
-// Close is for when the sandbox has ended. It reports whether the bridge failed to run the program.
+// Close must be called once the sandbox has ended. It reports whether the bridge failed to run the program.
 func (l *Line) Close() (failed bool) {
 	defer l.conn.Close()
 	_ = l.conn.SetReadDeadline(time.Now().Add(time.Second)) // for a sandbox that could not be killed

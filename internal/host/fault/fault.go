@@ -53,7 +53,7 @@ func In(err error) *Error {
 	return nil
 }
 
-// Name returns err in the words of its fault, if a system call met one, and else as it is.
+// Name turns the error of a system call into an [Error], if it is a fault. It returns any other error as it is.
 func Name(err error) error {
 	if _, named := errors.AsType[*Error](err); !named && In(err) != nil {
 		return In(err)

@@ -13,7 +13,7 @@ import (
 	"syscall"
 )
 
-// A move is a variable that names a folder. That takes the place of folder, for the paths that begin with start.
+// A move is a variable that relocates the paths which begin with start: its value replaces their prefix folder.
 type move struct{ variable, start, folder string }
 
 // Of two moves for a path, the first wins.

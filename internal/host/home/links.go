@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// programFolders are where agent programs keep their sessions, so each home needs its own. With each
-// go the entries that hold a person's set-up. The settings are not among them: they choose the model too.
+// programFolders are where agent programs keep their sessions, so each home needs its own. Each maps to the
+// entries that are linked from the user's home. Settings files are left out, since they also choose the model.
 var programFolders = map[string]string{
 	".claude":          "CLAUDE.md skills agents commands rules output-styles",
 	".codex":           "AGENTS.md skills prompts",
@@ -23,8 +23,8 @@ var programFolders = map[string]string{
 // ProgramFolders returns the folders in a home that belong to the agent programs.
 func ProgramFolders() []string { return slices.Collect(maps.Keys(programFolders)) }
 
-// Links returns the links that give an agent's home the mounts that lie in the user's: each one's target, by its name.
-// No link takes the place of a name in keep, or of a program's folder. Of such a folder only the set-up is linked.
+// Links returns the links to make in an agent's home for the mounts that lie in the user's home, as a map from name to
+// target. No link replaces a name in keep. A program's folder is not linked itself, only the entries in [programFolders].
 func Links(userHome string, mounts, keep []string) map[string]string {
 	l := linker{home: userHome, keep: keep, links: map[string]string{}}
 	for _, path := range slices.Sorted(slices.Values(mounts)) { // a folder before what it holds

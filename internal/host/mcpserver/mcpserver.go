@@ -75,7 +75,7 @@ func Read(file, name string) (Launch, error) {
 	return l, err
 }
 
-// A Trial is what came of starting a server.
+// A Trial is the result of starting a server and listing its tools.
 type Trial struct {
 	Name  string
 	Tools int

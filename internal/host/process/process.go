@@ -158,7 +158,7 @@ func (p *Process) startSupervisor(ctx context.Context, c Command) (*supervisor, 
 	cmd.ExtraFiles = append([]*os.File{theirLine, theirReports}, c.Files...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = line.Close
-	cmd.WaitDelay = 2 * patience // for a supervisor that was itself stopped or killed
+	cmd.WaitDelay = 2 * killTimeout // for a supervisor that was itself stopped or killed
 	if err := p.startWithStreams(cmd, c); err != nil {
 		line.Close()
 		reports.Close()
@@ -224,7 +224,7 @@ func (s *supervisor) outcome(ctx context.Context, pid int) error {
 	var r ended
 	lost := s.decoder.Decode(&r) != nil
 	if lost {
-		_ = syscall.Kill(-pid, syscall.SIGKILL) // all that can still be found
+		_ = syscall.Kill(-pid, syscall.SIGKILL) // without the supervisor, only the process group can be found
 	}
 	s.wait()
 	switch {

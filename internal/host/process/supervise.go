@@ -18,8 +18,8 @@ import (
 const (
 	supervisorName = "rouse-supervisor" // its argv[0]
 
-	grace    = time.Second     // from SIGTERM to SIGKILL
-	patience = 5 * time.Second // then a process that cannot be killed is given up
+	grace       = time.Second     // from SIGTERM to SIGKILL
+	killTimeout = 5 * time.Second // after which a process that survives SIGKILL is left alone
 )
 
 // The supervisor's descriptors, after the program's standard three.
@@ -107,10 +107,10 @@ func spawn(req request) (pid int, err error) {
 	for i := range req.Files {
 		files = append(files, uintptr(firstFileFD+i))
 	}
-	if err := keepDescriptors(); err != nil {
+	if err := closeDescriptorsOnExec(); err != nil {
 		return 0, err
 	}
-	attr, err := adopt()
+	attr, err := adoptOrphans()
 	if err != nil {
 		return 0, err
 	}
@@ -123,9 +123,9 @@ func spawn(req request) (pid int, err error) {
 	return pid, err
 }
 
-// keepDescriptors keeps the program from inheriting the supervisor's pipes, and
+// closeDescriptorsOnExec keeps the program from inheriting the supervisor's pipes, and
 // whatever was left open by the process that started the daemon.
-func keepDescriptors() error {
+func closeDescriptorsOnExec() error {
 	dir, err := os.Open(descriptorsDir)
 	if err != nil {
 		return err
@@ -176,7 +176,7 @@ func end(t *tree, spareLeader bool) {
 		return
 	}
 	// Only time spent killing counts, so a supervisor that stalls in the grace still kills.
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(killTimeout); ; {
 		_ = syscall.Kill(-t.leader, syscall.SIGKILL)
 		for _, pid := range t.members() {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
@@ -187,7 +187,7 @@ func end(t *tree, spareLeader bool) {
 	}
 }
 
-// descendants returns those of roots, given each process's children.
+// descendants returns all processes below roots, given each process's children.
 func descendants(children map[int][]int, roots ...int) []int {
 	var all []int
 	for _, root := range roots {

@@ -51,7 +51,7 @@ func (t *Tail) String() string {
 	return text
 }
 
-// Marked returns text, which is made of what is kept, under a line that says so if its start was cut.
+// Marked returns text, which the caller has made from [Tail.String]. If the start was cut, it adds a first line that says so.
 func (t *Tail) Marked(text string) string {
 	if t.Cut() {
 		return "[the output was longer; this is its end]\n" + text

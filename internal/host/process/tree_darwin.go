@@ -14,9 +14,9 @@ const descriptorsDir = "/dev/fd"
 // Self returns the path of the running binary.
 func Self() (string, error) { return os.Executable() }
 
-// adopt returns the attributes to start the program with. macOS gives orphans
+// adoptOrphans returns the attributes to start the program with. macOS gives orphans
 // to launchd, so one that has also left the supervisor's session is lost.
-func adopt() (*syscall.SysProcAttr, error) {
+func adoptOrphans() (*syscall.SysProcAttr, error) {
 	return &syscall.SysProcAttr{Setpgid: true}, nil
 }
 

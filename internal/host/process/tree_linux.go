@@ -16,9 +16,9 @@ const descriptorsDir = "/proc/self/fd"
 // has been replaced or removed.
 func Self() (string, error) { return "/proc/self/exe", nil }
 
-// adopt makes this process the parent of every orphan below it, so that none
+// adoptOrphans makes this process the parent of every orphan below it, so that none
 // can leave the tree. It returns the attributes to start the program with.
-func adopt() (*syscall.SysProcAttr, error) {
+func adoptOrphans() (*syscall.SysProcAttr, error) {
 	err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}, err
 }

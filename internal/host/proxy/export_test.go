@@ -1,3 +1,5 @@
 package proxy
 
 const MaxConnections = maxConnections
+
+var Connect = requestTunnel

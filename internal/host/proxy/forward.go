@@ -44,7 +44,7 @@ func (p *Proxy) overTLS(dial dialFunc) dialFunc {
 		if err != nil {
 			return nil, err
 		}
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 		defer cancel()
 		host, _, _ := net.SplitHostPort(address)
 		conn := tls.Client(c, &tls.Config{ServerName: host, RootCAs: p.cfg.Route.Roots()})
@@ -117,12 +117,12 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, scheme string, t
 	_ = http.NewResponseController(w).EnableFullDuplex() // every connection here is HTTP/1
 	defer hidden.maskHeader(w.Header())                  // the trailers
 	(&httputil.ReverseProxy{
-		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
+		Transport: transport, FlushInterval: -1, ErrorLog: discardLog,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery = scheme, t.String(), r.In.URL.RawQuery
 		},
 		ModifyResponse: func(r *http.Response) error {
-			p.reportKept(swapped)
+			p.reportWithheld(swapped)
 			return hidden.maskResponse(r)
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { p.fail(w, err, hidden) },

@@ -9,9 +9,9 @@ import (
 	"sync"
 )
 
-// A recorded connection keeps what is read from it between two requests. Where a request
+// A recordingConn keeps what is read from it between two requests. Where a request
 // has a whole URL, net/http drops its Host header, and only these bytes still have it.
-type recorded struct {
+type recordingConn struct {
 	net.Conn
 
 	mu     sync.Mutex
@@ -19,7 +19,7 @@ type recorded struct {
 	paused bool
 }
 
-func (c *recorded) Read(p []byte) (int, error) {
+func (c *recordingConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -29,11 +29,11 @@ func (c *recorded) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (c *recorded) CloseWrite() error { return closeWrite(c.Conn) }
+func (c *recordingConn) CloseWrite() error { return closeWrite(c.Conn) }
 
 // pause returns the Host header of a request that has just been read, and records nothing until resume.
 // It misses that of a pipelined request, whose target then gets its own name in the header.
-func (c *recorded) pause(r *http.Request) (host string) {
+func (c *recordingConn) pause(r *http.Request) (host string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_, head, _ := bytes.Cut(c.read, []byte(" "+r.RequestURI+" ")) // the server may have read the method's first letter early
@@ -44,7 +44,7 @@ func (c *recorded) pause(r *http.Request) (host string) {
 	return header.Get("Host")
 }
 
-func (c *recorded) resume() {
+func (c *recordingConn) resume() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.paused = false

@@ -49,10 +49,10 @@ type swap struct {
 	target reach.Target
 	url    *url.URL
 
-	refused bool          // a key is not for this address
-	used    []string      // the keys that it put in
-	kept    []event.Block // and those that it did not
-	encoded secrets       // the credentials that now hold a key in base64
+	refused  bool          // a key is not for this address
+	used     []string      // the keys that it put in
+	withheld []event.Block // and those that it did not
+	encoded  secrets       // the credentials that now hold a key in base64
 }
 
 func (p *Proxy) swap(r *http.Request, scheme string, t reach.Target) *swap {
@@ -77,9 +77,9 @@ func (s *swap) in(text string) string {
 		switch {
 		case !strings.Contains(text, k.Placeholder):
 		case s.scheme != "https" && !s.target.IsLoopback():
-			s.kept = append(s.kept, event.Block{Kind: event.KeyUnencrypted, Host: listing(s.target), Name: k.Name})
+			s.withheld = append(s.withheld, event.Block{Kind: event.KeyUnencrypted, Host: configName(s.target), Name: k.Name})
 		case !reach.Match(k.Hosts, s.target):
-			s.kept = append(s.kept, event.Block{Kind: event.KeyElsewhere, Host: listing(s.target), Name: k.Name})
+			s.withheld = append(s.withheld, event.Block{Kind: event.KeyElsewhere, Host: configName(s.target), Name: k.Name})
 		case k.Accepts != nil && !k.Accepts(s.target, s.url):
 			s.refused = true
 		default:
@@ -89,17 +89,17 @@ func (s *swap) in(text string) string {
 	return text
 }
 
-// reportKept is for a request that has reached its target.
-func (p *Proxy) reportKept(s *swap) {
-	for _, b := range s.kept {
+// reportWithheld reports the keys that were not put in a request. It is called once that has reached its target.
+func (p *Proxy) reportWithheld(s *swap) {
+	for _, b := range s.withheld {
 		p.cfg.Blocked(b)
 	}
 }
 
 const (
 	minSecret = 6 // a shorter one would be found in any text
-	// minHeld is how many of a secret's first bytes hold a stream back until its next read.
-	// Fewer tell nothing, and end many an honest chunk.
+	// minHeld is how many of a secret's first bytes, at the end of a chunk, are held back until the next read.
+	// A shorter prefix reveals nothing, and occurs by chance so often that it would stall streams.
 	minHeld = 4
 )
 
@@ -142,8 +142,8 @@ func (s secrets) maskHeader(header http.Header) {
 	}
 }
 
-// begun returns the length of the longest end of data that is the start of a secret.
-func (s secrets) begun(data []byte) (longest int) {
+// partialSecret returns the length of the longest suffix of data that is a prefix of a secret.
+func (s secrets) partialSecret(data []byte) (longest int) {
 	for _, secret := range s {
 		for n := min(len(secret)-1, len(data)); n > longest; n-- {
 			if bytes.HasSuffix(data, secret[:n]) {
@@ -166,14 +166,14 @@ type masker struct {
 
 func (m *masker) Read(p []byte) (int, error) {
 	for m.sent >= m.ready && m.err == nil {
-		done := min(m.sent, len(m.data)-m.secrets.begun(m.data))
+		done := min(m.sent, len(m.data)-m.secrets.partialSecret(m.data))
 		var n int
 		n, m.err = m.in.Read(p)
 		m.data, m.sent = append(slices.Delete(m.data, 0, done), p[:n]...), m.sent-done
 		m.secrets.mask(m.data)
 		m.ready = len(m.data)
-		if begun := m.secrets.begun(m.data); begun >= minHeld && m.err == nil {
-			m.ready -= begun
+		if partialSecret := m.secrets.partialSecret(m.data); partialSecret >= minHeld && m.err == nil {
+			m.ready -= partialSecret
 		}
 	}
 	if m.sent >= m.ready {

@@ -25,7 +25,7 @@ import (
 const (
 	maxConnections = 512 // that one process tree has open; further ones wait
 	maxHeader      = 256 << 10
-	patience       = 30 * time.Second // for a header, a handshake or a connection
+	setupTimeout   = 30 * time.Second // for a header, a handshake or a connection
 	idleTimeout    = 5 * time.Minute
 )
 
@@ -62,8 +62,8 @@ func New(cfg Config) *Proxy {
 	p := &Proxy{cfg: cfg, slots: make(chan struct{}, maxConnections)}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.server = &http.Server{
-		Handler: http.HandlerFunc(p.handle), ReadHeaderTimeout: patience, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
-		ErrorLog:    quiet,
+		Handler: http.HandlerFunc(p.handle), ReadHeaderTimeout: setupTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+		ErrorLog:    discardLog,
 		BaseContext: func(net.Listener) context.Context { return p.ctx },
 		ConnContext: func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
 	}
@@ -71,8 +71,8 @@ func New(cfg Config) *Proxy {
 	return p
 }
 
-// quiet keeps a process from filling the daemon's log.
-var quiet = log.New(io.Discard, "", 0)
+// discardLog drops net/http's messages, with which a process could fill the daemon's log.
+var discardLog = log.New(io.Discard, "", 0)
 
 type connKey struct{}
 
@@ -85,7 +85,7 @@ func (p *Proxy) Close() {
 
 // Serve answers those who use l as their HTTP proxy, until the proxy is closed.
 func (p *Proxy) Serve(l net.Listener) {
-	p.accept(l, func(c net.Conn) { p.serveHTTP(&recorded{Conn: c}) })
+	p.accept(l, func(c net.Conn) { p.serveHTTP(&recordingConn{Conn: c}) })
 }
 
 // Mirror takes a connection to l as one to the same port of the machine's loopback,
@@ -98,7 +98,7 @@ func (p *Proxy) Mirror(l net.Listener) {
 			t.Host = reach.Localhost // the client may have tried either address first
 		}
 		if server, err := p.open(p.ctx, t); err == nil {
-			p.carry(newClient(c, nil), server, t)
+			p.serveTunnel(newClient(c, nil), server, t)
 		} else {
 			p.report(err)
 			c.Close()
@@ -117,7 +117,7 @@ func (p *Proxy) accept(l net.Listener, serve func(net.Conn)) {
 			case err != nil:
 				time.Sleep(100 * time.Millisecond) // the daemon is out of descriptors
 			case p.takeSlot():
-				go serve(p.own(c))
+				go serve(p.holdSlot(c))
 			default:
 				c.Close()
 			}
@@ -138,46 +138,46 @@ func (p *Proxy) takeSlot() bool {
 	}
 }
 
-// An owned connection holds a slot, and ends with the proxy.
-type owned struct {
+// A slotConn holds one of the proxy's slots until it is closed. It is closed with the proxy.
+type slotConn struct {
 	net.Conn
 	release func()
 }
 
-func (p *Proxy) own(c net.Conn) net.Conn {
+func (p *Proxy) holdSlot(c net.Conn) net.Conn {
 	stop := context.AfterFunc(p.ctx, func() { c.Close() })
-	return &owned{c, sync.OnceFunc(func() { stop(); <-p.slots })}
+	return &slotConn{c, sync.OnceFunc(func() { stop(); <-p.slots })}
 }
 
-func (c *owned) Close() error {
+func (c *slotConn) Close() error {
 	defer c.release()
 	return c.Conn.Close()
 }
 
-func (c *owned) CloseWrite() error { return closeWrite(c.Conn) }
+func (c *slotConn) CloseWrite() error { return closeWrite(c.Conn) }
 
 // serveHTTP hands one connection to the HTTP server.
 func (p *Proxy) serveHTTP(c net.Conn) {
-	_ = p.server.Serve(&oneConn{c, c.LocalAddr()}) // it returns at once, and the connection is served on
+	_ = p.server.Serve(&singleConnListener{c, c.LocalAddr()}) // it returns at once, and the connection is served on
 }
 
-type oneConn struct {
+type singleConnListener struct {
 	conn net.Conn
 	addr net.Addr
 }
 
-func (l *oneConn) Accept() (c net.Conn, err error) {
+func (l *singleConnListener) Accept() (c net.Conn, err error) {
 	if c, l.conn = l.conn, nil; c == nil {
 		return nil, net.ErrClosed
 	}
 	return c, nil
 }
 
-func (l *oneConn) Close() error   { return nil }
-func (l *oneConn) Addr() net.Addr { return l.addr }
+func (l *singleConnListener) Close() error   { return nil }
+func (l *singleConnListener) Addr() net.Addr { return l.addr }
 
-// An opened connection was meant for a key's host, and its requests are read here.
-type opened struct {
+// An interceptedConn is a tunnel to a key's host. The proxy reads its requests, to put the key in.
+type interceptedConn struct {
 	net.Conn
 	target reach.Target
 	scheme string
@@ -186,11 +186,11 @@ type opened struct {
 func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 	var err error
 	switch c := r.Context().Value(connKey{}).(type) {
-	case *recorded:
+	case *recordingConn:
 		err = p.handleDirect(w, r, c)
-	case *opened:
+	case *interceptedConn:
 		if !c.target.IsCalled(r.Host) || r.Method == http.MethodConnect {
-			err = blocked{Kind: event.HostMisnamed, Host: listing(c.target)}
+			err = blockedError{Kind: event.HostMisnamed, Host: configName(c.target)}
 		} else {
 			p.forward(w, r, c.scheme, c.target)
 		}
@@ -201,7 +201,7 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 }
 
 // handleDirect serves a request that is addressed to the proxy itself.
-func (p *Proxy) handleDirect(w http.ResponseWriter, r *http.Request, c *recorded) error {
+func (p *Proxy) handleDirect(w http.ResponseWriter, r *http.Request, c *recordingConn) error {
 	host := c.pause(r)
 	if !p.authorized(r) {
 		c.resume()
@@ -217,9 +217,9 @@ func (p *Proxy) handleDirect(w http.ResponseWriter, r *http.Request, c *recorded
 	t, err := reach.URLTarget(r.URL)
 	switch {
 	case err != nil || r.URL.Scheme != "http" && r.URL.Scheme != "https":
-		return blocked{Kind: event.HostMalformed}
+		return blockedError{Kind: event.HostMalformed}
 	case host != "" && !t.IsCalled(host):
-		return blocked{Kind: event.HostMisnamed, Host: listing(t)}
+		return blockedError{Kind: event.HostMisnamed, Host: configName(t)}
 	}
 	p.forward(w, r, r.URL.Scheme, t)
 	return nil
@@ -233,7 +233,7 @@ func (p *Proxy) authorized(r *http.Request) bool {
 func (p *Proxy) connect(w http.ResponseWriter, r *http.Request) error {
 	t, err := reach.ParseTarget(r.Host, 443)
 	if err != nil {
-		return blocked{Kind: event.HostMalformed}
+		return blockedError{Kind: event.HostMalformed}
 	}
 	// Not the request's context, which ends when a client has said all and closes its half.
 	server, err := p.open(p.ctx, t)
@@ -246,17 +246,17 @@ func (p *Proxy) connect(w http.ResponseWriter, r *http.Request) error {
 	}
 	_, _ = io.WriteString(c, "HTTP/1.1 200 OK\r\n\r\n") // a client that is gone fails the next read
 	early, _ := buffered.Peek(buffered.Reader.Buffered())
-	p.carry(newClient(c, early), server, t)
+	p.serveTunnel(newClient(c, early), server, t)
 	return nil
 }
 
-// A blocked error is the policy's answer, rather than the network's.
-type blocked event.Block
+// A blockedError is a refusal by the policy, as opposed to a network error.
+type blockedError event.Block
 
-func (b blocked) Error() string { return event.Block(b).Cause() }
+func (b blockedError) Error() string { return event.Block(b).Cause() }
 
-// listing returns how the config would name a target.
-func listing(t reach.Target) string {
+// configName returns how the config would name a target.
+func configName(t reach.Target) string {
 	if _, isAddr := t.Addr(); !isAddr && !t.IsLoopback() && (t.Port == 80 || t.Port == 443) {
 		return t.Host
 	}
@@ -268,7 +268,7 @@ func listing(t reach.Target) string {
 
 // report passes on a refusal, and tells whether err is one.
 func (p *Proxy) report(err error) bool {
-	b, ok := errors.AsType[blocked](err)
+	b, ok := errors.AsType[blockedError](err)
 	if ok {
 		p.cfg.Blocked(event.Block(b))
 	}

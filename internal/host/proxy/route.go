@@ -22,8 +22,8 @@ import (
 	"github.com/rouse/rouse/internal/rules/reach"
 )
 
-// nextAddress is how long one of a host's addresses has, before the next is tried beside it.
-const nextAddress = 300 * time.Millisecond
+// fallbackDelay is how long one of a host's addresses has, before the next is tried beside it.
+const fallbackDelay = 300 * time.Millisecond
 
 // A Route is how the daemon itself reaches the network.
 type Route struct {
@@ -47,8 +47,8 @@ func SystemRoute(env map[string]string, roots func() *x509.CertPool, apiPort fun
 		}).ProxyFunc(),
 		Roots: roots,
 		Machine: func() (m reach.Machine) {
-			own, _ := net.InterfaceAddrs() // a service may be kept from asking
-			for _, addr := range own {
+			holdSlot, _ := net.InterfaceAddrs() // a service may be kept from asking
+			for _, addr := range holdSlot {
 				if prefix, err := netip.ParsePrefix(addr.String()); err == nil {
 					m.Addresses = append(m.Addresses, prefix.Addr())
 				}
@@ -75,7 +75,7 @@ func (p *Proxy) admit(ctx context.Context, t reach.Target, proxied bool) (admitt
 	case t.Host == reach.Localhost:
 		addrs = reach.Loopbacks()
 	case !listed && (!isAddr || reach.IsPublic(addr)):
-		return nil, blocked{Kind: event.HostUnlisted, Host: listing(t)}
+		return nil, blockedError{Kind: event.HostUnlisted, Host: configName(t)}
 	case isAddr:
 	case strings.HasSuffix(t.Host, "."+reach.Localhost):
 		addrs = reach.Loopbacks()
@@ -103,18 +103,18 @@ func refusal(t reach.Target, addr netip.Addr, machine reach.Machine) error {
 	at := reach.Target{Host: addr.String(), Port: t.Port}
 	switch {
 	case machine.IsAPI(addr, t.Port):
-		return blocked{Kind: event.HostIsAPI, Host: at.String()}
+		return blockedError{Kind: event.HostIsAPI, Host: at.String()}
 	case addr.IsUnspecified():
-		return blocked{Kind: event.HostMalformed}
+		return blockedError{Kind: event.HostMalformed}
 	case at.IsCalled(t.String()):
-		return blocked{Kind: event.HostPrivate, Host: at.String()}
+		return blockedError{Kind: event.HostPrivate, Host: at.String()}
 	}
-	return blocked{Kind: event.HostPrivate, Host: at.String(), Name: t.Host}
+	return blockedError{Kind: event.HostPrivate, Host: at.String(), Name: t.Host}
 }
 
 // dial connects to a target, at the very addresses that the policy has admitted.
 func (p *Proxy) dial(ctx context.Context, t reach.Target) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
 	via := p.cfg.Route.proxyFor("https", t)
 	addrs, err := p.admit(ctx, t, via != nil)
@@ -151,7 +151,7 @@ func (r *Route) dialAny(ctx context.Context, addrs []netip.Addr, port uint16) (_
 		var next <-chan time.Time
 		if len(addrs) > 0 {
 			go try(addrs[0])
-			addrs, pending, next = addrs[1:], pending+1, time.After(nextAddress)
+			addrs, pending, next = addrs[1:], pending+1, time.After(fallbackDelay)
 		}
 		select {
 		case c := <-made:
@@ -185,7 +185,7 @@ func (r *Route) dialThrough(ctx context.Context, via *url.URL, t reach.Target) (
 		c = tls.Client(c, &tls.Config{ServerName: at.Host, RootCAs: r.Roots()})
 	}
 	defer context.AfterFunc(ctx, func() { c.Close() })()
-	tunnel, err := Connect(c, via.User, t.String())
+	tunnel, err := requestTunnel(c, via.User, t.String())
 	if err != nil {
 		c.Close()
 	}
@@ -202,8 +202,8 @@ func (f dialFunc) DialContext(ctx context.Context, network, address string) (net
 	return f(ctx, network, address)
 }
 
-// Connect asks the HTTP proxy at the other end of c for a tunnel to HOST:PORT.
-func Connect(c net.Conn, user *url.Userinfo, target string) (net.Conn, error) {
+// requestTunnel asks the HTTP proxy at the other end of c for a tunnel to HOST:PORT.
+func requestTunnel(c net.Conn, user *url.Userinfo, target string) (net.Conn, error) {
 	r := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target, Header: http.Header{}}
 	if user != nil {
 		password, _ := user.Password()

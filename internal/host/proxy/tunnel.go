@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// firstWord is how long a client of a key's host has to speak, unless the key names
+	// firstByteTimeout is how long a client of a key's host has to speak, unless the key names
 	// the port. After that it is taken to wait for the server, as in SMTP or MySQL.
-	firstWord    = 5 * time.Second
-	tlsHandshake = 0x16 // the first byte of one
+	firstByteTimeout = 5 * time.Second
+	tlsHandshake     = 0x16 // the first byte of one
 )
 
 var requestLine = regexp.MustCompile(`^[A-Z]+ \S+ HTTP/1\.[01]\r?\n`)
@@ -58,8 +58,8 @@ func (p *Proxy) open(ctx context.Context, t reach.Target) (net.Conn, error) {
 	return nil, err
 }
 
-// carry serves a client with what open returned for its target.
-func (p *Proxy) carry(c client, server net.Conn, t reach.Target) {
+// serveTunnel serves a client after [Proxy.open]. With no server, the target is a key's host, and HTTP to it is intercepted.
+func (p *Proxy) serveTunnel(c client, server net.Conn, t reach.Target) {
 	if server != nil {
 		p.tunnel(c, server, t)
 		return
@@ -68,15 +68,15 @@ func (p *Proxy) carry(c client, server net.Conn, t reach.Target) {
 		return slices.ContainsFunc(k.Hosts, func(h reach.Pattern) bool { return h.Port() != 0 && h.Matches(t) })
 	}
 	if t.Port != 443 && !slices.ContainsFunc(p.cfg.Keys, namesPort) {
-		_ = c.SetReadDeadline(time.Now().Add(firstWord))
+		_ = c.SetReadDeadline(time.Now().Add(firstByteTimeout))
 	}
 	first := c.first()
 	_ = c.SetReadDeadline(time.Time{})
 	switch {
 	case isTLS(first):
-		p.endTLS(c, t)
+		p.terminateTLS(c, t)
 	case requestLine.Match(first):
-		p.serveHTTP(&opened{c, t, "http"})
+		p.serveHTTP(&interceptedConn{c, t, "http"})
 	default: // such as SSH
 		if server, err := p.dial(p.ctx, t); err == nil {
 			p.tunnel(c, server, t)
@@ -86,25 +86,25 @@ func (p *Proxy) carry(c client, server net.Conn, t reach.Target) {
 	}
 }
 
-// endTLS answers as a key's host would.
-func (p *Proxy) endTLS(c client, t reach.Target) {
+// terminateTLS does the handshake in place of a key's host, with a certificate of the proxy's authority.
+func (p *Proxy) terminateTLS(c client, t reach.Target) {
 	conn := tls.Server(c, &tls.Config{
 		NextProtos: []string{"http/1.1"},
 		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 			if hello.ServerName != "" && !t.IsCalled(hello.ServerName) {
-				return nil, blocked{Kind: event.HostMisnamed, Host: listing(t)}
+				return nil, blockedError{Kind: event.HostMisnamed, Host: configName(t)}
 			}
 			return p.cfg.Authority.certificate(t)
 		},
 	})
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, setupTimeout)
 	defer cancel()
 	if err := conn.HandshakeContext(ctx); err != nil {
 		p.report(err)
 		c.Close()
 		return
 	}
-	p.serveHTTP(&opened{conn, t, "https"})
+	p.serveHTTP(&interceptedConn{conn, t, "https"})
 }
 
 // tunnel passes bytes both ways, until both have ended or one fails.
@@ -141,8 +141,8 @@ func closeWrite(c net.Conn) error {
 	return errors.ErrUnsupported
 }
 
-// inspect returns all that a tunnel's client says, unless it begins by naming another host:
-// one server may stand for many, of which the policy lists one.
+// inspect returns the client's side of a tunnel, or refuses it if its TLS hello or Host header names
+// another host than the target. One server may serve many hosts, of which the policy lists only one.
 func (p *Proxy) inspect(c client, t reach.Target) (io.Reader, error) {
 	var read bytes.Buffer
 	var name string
@@ -150,15 +150,15 @@ func (p *Proxy) inspect(c client, t reach.Target) (io.Reader, error) {
 	switch first := c.first(); {
 	case isTLS(first):
 		name, unreadable = serverName(c, io.TeeReader(c, &read))
-		p.cfg.Tunnelled(listing(t))
+		p.cfg.Tunnelled(configName(t))
 	case requestLine.Match(first):
 		if r, err := http.ReadRequest(bufio.NewReader(bytes.NewReader(first))); err == nil {
 			name = r.Host
-			p.reportKept(p.swap(r, "http", t)) // in a copy: the request passes as it is
+			p.reportWithheld(p.swap(r, "http", t)) // in a copy: the request passes as it is
 		}
 	}
 	if !p.cfg.Policy.Everything && !t.IsLoopback() && (unreadable || name != "" && !t.IsCalled(name)) {
-		return nil, blocked{Kind: event.HostMisnamed, Host: listing(t)}
+		return nil, blockedError{Kind: event.HostMisnamed, Host: configName(t)}
 	}
 	return io.MultiReader(&read, c), nil
 }
@@ -166,17 +166,17 @@ func (p *Proxy) inspect(c client, t reach.Target) (io.Reader, error) {
 // serverName reads a TLS client's hello from in, and answers nothing.
 func serverName(c net.Conn, in io.Reader) (name string, unreadable bool) {
 	unreadable = true
-	_ = tls.Server(listenOnly{c, in}, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	_ = tls.Server(readOnlyConn{c, in}, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 		name, unreadable = hello.ServerName, false
 		return nil, io.EOF
 	}}).HandshakeContext(context.Background())
 	return name, unreadable
 }
 
-type listenOnly struct {
+type readOnlyConn struct {
 	net.Conn
 	in io.Reader
 }
 
-func (c listenOnly) Read(p []byte) (int, error) { return c.in.Read(p) }
-func (listenOnly) Write([]byte) (int, error)    { return 0, io.ErrClosedPipe }
+func (c readOnlyConn) Read(p []byte) (int, error) { return c.in.Read(p) }
+func (readOnlyConn) Write([]byte) (int, error)    { return 0, io.ErrClosedPipe }

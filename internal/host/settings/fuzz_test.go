@@ -17,7 +17,7 @@ func FuzzNoKeyPassesTheSieveWhereverItStands(f *testing.F) {
 			return
 		}
 		doc := map[string]any{outer: []any{beside, map[string]any{inner: map[string]any{"apiKey": key}}}}
-		new(sieve).object(doc, false)
+		new(keyFilter).object(doc, false)
 		if sifted, err := json.Marshal(doc); err != nil || strings.Contains(string(sifted), key) {
 			t.Errorf("got %s, %v", sifted, err)
 		}

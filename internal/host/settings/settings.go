@@ -87,7 +87,7 @@ func (c *Copy) add(name string, data []byte) (err error) {
 	for entry := range strings.FieldsSeq(kept[name]) {
 		pick(all, some, entry)
 	}
-	var s sieve
+	var s keyFilter
 	s.object(some, false)
 	if c.Variables = append(c.Variables, s.variables...); s.foundKey {
 		c.Keyless = name

@@ -12,7 +12,7 @@ import (
 // An agent's folder is AGENTS/ID, and stays where it is when the agent is renamed: agent programs file
 // their sessions under the path of the folder that they work in, and so do tools such as virtualenv.
 // The new id is then a link to it, and a file in it names the agent that has it now.
-const heirFile = "agent"
+const ownerFile = "agent"
 
 // Agent returns an agent's folder, which need not exist. renamedFrom may be "".
 func Agent(dir, id, renamedFrom string) string {
@@ -29,10 +29,11 @@ func HandedOver(dir, name string) bool {
 	return filepath.Base(entry) != name
 }
 
-// locate returns the entry that stands for an agent, and the folder that this leads to.
+// locate returns an agent's entry in [Agents], and the folder that the entry is or links to.
+// If a renamed agent still has the folder ID, the entry is ID+, and so on.
 func locate(dir, id string) (entry, folder string) {
 	for entry = filepath.Join(Agents(dir), id); ; entry += "+" { // no id has a "+"
-		switch heir, _ := os.ReadFile(filepath.Join(entry, heirFile)); string(heir) {
+		switch owner, _ := os.ReadFile(filepath.Join(entry, ownerFile)); string(owner) {
 		case "":
 			return entry, entry
 		case id:
@@ -53,8 +54,8 @@ func formerFolder(dir, id string) (folder string, exists bool) {
 	return folder, err == nil
 }
 
-// HandOver makes the folder of the id renamedFrom, if there is one, an agent's for good. A folder
-// that the agent had by then is set aside, and gives up its conversations. After a crash it can be done again.
+// HandOver gives an agent the folder of its former id, if there is one. If the agent already has a folder,
+// its conversations move over and the rest is set aside. It is safe to call again after a crash.
 func HandOver(dir, id, renamedFrom string) error {
 	former, ok := formerFolder(dir, renamedFrom)
 	if !ok {
@@ -65,11 +66,11 @@ func HandOver(dir, id, renamedFrom string) error {
 			return err
 		}
 	}
-	draft := filepath.Join(former, heirFile+".new")
+	draft := filepath.Join(former, ownerFile+".new")
 	if err := os.WriteFile(draft, []byte(id), 0o600); err != nil {
 		return err
 	}
-	return os.Rename(draft, filepath.Join(former, heirFile))
+	return os.Rename(draft, filepath.Join(former, ownerFile))
 }
 
 func sameFolder(a, b string) bool {

@@ -51,7 +51,7 @@ func (d Dir) copyIn(a tools.Attach, readable tools.Readable) error {
 	return os.Rename(d.path(draftFile), d.path(copyName(a.Slot)))
 }
 
-// unreadable is also the error for what is missing, so that a turn learns nothing of the files that it may not read.
+// unreadable is also the error for a missing file, so that a turn cannot find out which files exist elsewhere.
 func unreadable(folders []string) error {
 	return fmt.Errorf("it is not among the files that this turn may read, which are not hidden and lie in %q", folders)
 }
@@ -154,13 +154,4 @@ func (c *Copies) Close() {
 			_ = f.Close() // it was only read
 		}
 	}
-}
-
-// discardCopies frees the names of all copies.
-func (d Dir) discardCopies() error {
-	err := d.discard(draftFile)
-	for slot := range wake.MaxFiles {
-		err = errors.Join(err, d.discard(copyName(slot)))
-	}
-	return err
 }

@@ -117,7 +117,7 @@ func encodeRequest(name string, args []byte) (tools.Request, []byte, error) {
 	return request, line, err
 }
 
-// appendLine adds a line that stands by itself, whatever the file ended in.
+// appendLine adds a line, after a newline if the file does not end in one.
 func appendLine(f *os.File, line []byte) error {
 	info, err := f.Stat()
 	if err != nil {

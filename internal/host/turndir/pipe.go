@@ -6,13 +6,32 @@ import (
 	"syscall"
 )
 
-// makePipe makes a pipe by which a tool can get rouse's attention, and returns rouse's end.
-func (d Dir) makePipe(name string) (*os.File, error) {
+// listen calls onRing, from another goroutine, each time a tool rings a pipe, but at most limit times.
+// When stop returns, no call is running.
+func (d Dir) listen(name string, limit int, onRing func()) (stop func(), err error) {
 	if err := syscall.Mkfifo(d.path(name), 0o600); err != nil {
 		return nil, err
 	}
 	// Open for writing too, so that a read waits while no tool has the pipe open.
-	return d.openPipe(name, syscall.O_RDWR)
+	pipe, err := d.openPipe(name, syscall.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		rings := make([]byte, limit)
+		for range limit {
+			if _, err := pipe.Read(rings); err != nil {
+				return
+			}
+			onRing()
+		}
+	}()
+	return func() {
+		_ = pipe.Close()
+		<-done
+	}, nil
 }
 
 // openPipe does not use [os.OpenFile], with which Close would not interrupt a read on macOS.

@@ -19,21 +19,10 @@ const maxRefusalsFile = 64 << 10
 // The tool says so by writing to a pipe in the folder. rouse waits for one byte and
 // ignores its value, so all that an agent can do with the pipe is to end its own turn.
 func (d Dir) OnTooManyRefusals(end func()) (stop func(), err error) {
-	pipe, err := d.makePipe(endPipe)
-	if err != nil {
+	if stop, err = d.listen(endPipe, 1, end); err != nil {
 		return nil, fmt.Errorf("make the pipe %s: %w", d.path(endPipe), err)
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if n, _ := pipe.Read(make([]byte, 1)); n > 0 {
-			end()
-		}
-	}()
-	return func() {
-		_ = pipe.Close()
-		<-done
-	}, nil
+	return stop, nil
 }
 
 // refuse records a refusal, and has rouse end the turn if that makes too many.
@@ -49,7 +38,7 @@ func (d Dir) refuse(earlier tools.Refusals, r tools.Refusal) error {
 	return nil
 }
 
-// refusals returns those of the turn so far, up to the first line that is none.
+// refusals returns the turn's refusals so far. It stops at the first malformed line.
 func (d Dir) refusals() (all tools.Refusals) {
 	f, err := d.open(refusalsFile, os.O_RDONLY)
 	if err != nil {

@@ -17,17 +17,17 @@ import (
 const SeenEnv = "ROUSE_RUNNER_SEES_CALL"
 
 const (
-	maxToldText = wake.MaxBody / 2 // so that an input and a result fit a line, with every byte escaped
-	maxTold     = 2 * tools.MaxRequests
+	maxRecordedText  = wake.MaxBody / 2 // so that an input and a result fit a line, with every byte escaped
+	maxRecordedCalls = 2 * tools.MaxRequests
 )
 
-// A toldCall is a line of calls.jsonl.
-type toldCall struct {
+// A recordedCall is a line of calls.jsonl.
+type recordedCall struct {
 	Tool, Input string
 	Result      wake.ToolResult
 }
 
-// Tell passes a call on to the turn's transcript, as far as it can. It books nothing.
+// Tell records a call and its result for the turn's transcript. It books nothing, and ignores errors.
 func (d Dir) Tell(tool, input string, result wake.ToolResult) {
 	if _, err := d.turn(); err != nil {
 		return
@@ -37,34 +37,23 @@ func (d Dir) Tell(tool, input string, result wake.ToolResult) {
 		return
 	}
 	defer f.Close()
-	result.Text = words.Shorten(result.Text, maxToldText)
-	line, _ := json.Marshal(toldCall{tool, words.Shorten(input, maxToldText), result}) // it holds only text
+	result.Text = words.Shorten(result.Text, maxRecordedText)
+	line, _ := json.Marshal(recordedCall{tool, words.Shorten(input, maxRecordedText), result}) // it holds only text
 	if syscall.Flock(int(f.Fd()), syscall.LOCK_EX) == nil && appendLine(f, append(line, '\n')) == nil {
 		d.ring(calledPipe)
 	}
 }
 
-// OnCalls hands each call of [Dir.Tell] to told, from another goroutine, and the last of them
-// before stop returns. It is called after [Dir.Begin], and stop before [Dir.End].
+// OnCalls passes each call that [Dir.Tell] records to told, from another goroutine. When stop
+// returns, all have been passed. It is called after [Dir.Begin], and stop before [Dir.End].
 func (d Dir) OnCalls(told func(tool, input string, result wake.ToolResult)) (stop func()) {
 	calls := &callReader{dir: d, told: told}
-	pipe, err := d.makePipe(calledPipe)
+	stopListening, err := d.listen(calledPipe, maxRecordedCalls, calls.catchUp)
 	if err != nil { // some file systems have no pipes
 		return calls.catchUp
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		for range maxTold { // an agent could ring without end
-			if _, err := pipe.Read(make([]byte, maxTold)); err != nil {
-				return
-			}
-			calls.catchUp()
-		}
-	}()
 	return func() {
-		_ = pipe.Close()
-		<-done
+		stopListening()
 		calls.catchUp()
 	}
 }
@@ -78,7 +67,7 @@ type callReader struct {
 }
 
 func (r *callReader) catchUp() {
-	if r.lines == maxTold || r.dir.replaced() {
+	if r.lines == maxRecordedCalls || r.dir.replaced() {
 		return
 	}
 	f, err := r.dir.open(callsFile, os.O_RDONLY)
@@ -94,9 +83,9 @@ func (r *callReader) catchUp() {
 		}
 		return 0, nil, nil
 	})
-	for ; r.lines < maxTold && lines.Scan(); r.lines++ {
+	for ; r.lines < maxRecordedCalls && lines.Scan(); r.lines++ {
 		r.offset += int64(len(lines.Bytes()))
-		var c toldCall
+		var c recordedCall
 		if json.Unmarshal(lines.Bytes(), &c) == nil && c.Tool != "" {
 			r.told(c.Tool, c.Input, c.Result)
 		}

@@ -58,8 +58,8 @@ func (d Dir) Begin(snapshot tools.Snapshot) error {
 	return errors.Join(err, f.Close())
 }
 
-// End passes each line of the request file to visit, as a request or as why it
-// is none. It returns the calls that the tools refused, and removes the turn's files.
+// End passes each line of the request file to visit: the request, or the error
+// that it has. It returns the calls that the tools refused, and removes the turn's files.
 func (d Dir) End(visit func(tools.Request, error)) tools.Refusals {
 	defer func() { _ = d.reset() }() // Begin tries again, and reports it
 	if d.replaced() {
@@ -96,11 +96,17 @@ func (d Dir) reset() error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
 	}
-	return errors.Join(os.Chmod(string(d), 0o700), d.discard(turnFile), d.discard(requestsFile), d.discard(refusalsFile), d.discard(endPipe),
-		d.discard(callsFile), d.discard(calledPipe), d.discardCopies())
+	err := os.Chmod(string(d), 0o700)
+	for _, name := range []string{turnFile, requestsFile, refusalsFile, endPipe, callsFile, calledPipe, draftFile} {
+		err = errors.Join(err, d.discard(name))
+	}
+	for slot := range wake.MaxFiles {
+		err = errors.Join(err, d.discard(copyName(slot)))
+	}
+	return err
 }
 
-// discard frees a name. A folder that cannot be emptied is moved aside.
+// discard removes an entry. If it is a folder that cannot be emptied, it is renamed instead.
 func (d Dir) discard(name string) error {
 	if os.RemoveAll(d.path(name)) == nil {
 		return nil

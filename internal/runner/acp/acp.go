@@ -69,8 +69,8 @@ func (r *Runner) Run(ctx context.Context, turn wake.Turn) (reply wake.Reply, err
 	err = r.pool.Run(turn,
 		func() (*session, error) { return r.open(ctx, turn) },
 		func(s *session) error {
-			before, s.blank = r.checkpoint(turn.Conversation, s), false
-			reply, calledTool, err = s.take(ctx, turn)
+			before, s.isNew = r.checkpoint(turn.Conversation, s), false
+			reply, calledTool, err = s.runTurn(ctx, turn)
 			before.stored = reply.Context
 			return err
 		},
@@ -115,8 +115,8 @@ func (r *Runner) Close() error {
 // model returns that of a conversation's turns, or "" for the agent's own choice.
 func (r *Runner) model(c wake.Conversation) string { return cmp.Or(c.Overrides.Model, r.opts.Model) }
 
-// spec describes the process that serves a conversation.
-func (r *Runner) spec(c wake.Conversation, g grant) (workspace.Spec, error) {
+// spec describes the process that serves a conversation. It also returns the restraint that it has applied, whose meta is for the session.
+func (r *Runner) spec(c wake.Conversation, g grant) (workspace.Spec, restraint) {
 	p := r.profile
 	spec := workspace.Spec{Argv: r.opts.Command, Conversation: c, Approve: g.approve, Env: map[string]string{}, ContextPaths: p.contextPaths}
 	spec.Memory = r.memoryDir(c) != ""
@@ -133,17 +133,14 @@ func (r *Runner) spec(c wake.Conversation, g grant) (workspace.Spec, error) {
 		settings := strings.NewReplacer("${instructions}", strconv.Quote(r.ws.File(instructionsFile)), "${plugin}", strconv.Quote(r.ws.File(pluginFile))).Replace(p.settings)
 		spec.Files = map[string][]byte{settingsFile: []byte(settings), instructionsFile: []byte(r.opts.Instructions), pluginFile: []byte(p.plugin)}
 	}
-	if err := r.restraint(c, g).apply(&spec); err != nil {
-		return spec, err
-	}
-
-	var err error
+	restrained := r.restraint(c, g)
+	restrained.apply(&spec)
 	switch model := r.model(c); {
 	case model == "" || p.modelVariable == "":
 	case p.modelKey == "":
 		spec.Env[p.modelVariable] = model
 	default:
-		spec.Env[p.modelVariable], err = with(spec.Env[p.modelVariable], object{p.modelKey: model})
+		spec.Env[p.modelVariable] = mergeJSON(spec.Env[p.modelVariable], object{p.modelKey: model})
 	}
-	return spec, err
+	return spec, restrained
 }

@@ -40,9 +40,9 @@ type conn struct {
 	unanswered atomic.Int64
 	readErr    error
 
-	mu       sync.Mutex
-	listener *transcript // nil between turns, so that a replayed history goes unheard
-	meter    meter
+	mu      sync.Mutex
+	tracker *tracker // nil between turns, so that a replayed history is ignored
+	meter   meter
 }
 
 func launch(ws *workspace.Workspace, spec workspace.Spec) (*conn, error) {
@@ -68,7 +68,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	for c.unread.Len() == 0 {
 		line, err := c.ReadLine()
 		if err == nil {
-			err = c.sort(line)
+			err = c.dispatch(line)
 		}
 		if err != nil {
 			c.readErr = err
@@ -78,8 +78,8 @@ func (c *conn) Read(p []byte) (int, error) {
 	return c.unread.Read(p)
 }
 
-// sort handles a line of output, or leaves it for the SDK.
-func (c *conn) sort(line []byte) error {
+// dispatch handles a line of output, or leaves it for the SDK.
+func (c *conn) dispatch(line []byte) error {
 	var m struct {
 		ID, Params, Result json.RawMessage
 		Method             string
@@ -114,33 +114,33 @@ func (c *conn) update(params json.RawMessage) error {
 	if u := n.Update.UsageUpdate; u != nil && u.Cost != nil && u.Cost.Currency == "USD" {
 		c.meter.read(u.Cost.Amount)
 	}
-	if c.listener == nil {
+	if c.tracker == nil {
 		return nil
 	}
-	return c.listener.update(n)
+	return c.tracker.update(n)
 }
 
 func (c *conn) notification(method string, params json.RawMessage) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.listener == nil {
+	if c.tracker == nil {
 		return nil
 	}
-	return c.listener.notification(method, params)
+	return c.tracker.notification(method, params)
 }
 
-// response marks where a prompt ends or a steer is accepted among the updates,
-// which the caller learns too late to tell, and after a crash perhaps never.
+// response records the end of a prompt, or the acceptance of a steer, in order with the updates.
+// The goroutine that made the request gets its result later, and after a crash not at all.
 func (c *conn) response(result json.RawMessage) {
 	var r struct{ StopReason, Outcome string }
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case c.listener == nil || json.Unmarshal(result, &r) != nil:
+	case c.tracker == nil || json.Unmarshal(result, &r) != nil:
 	case r.StopReason != "":
-		c.listener.promptEnded()
+		c.tracker.promptEnded()
 	case r.Outcome == "injected":
-		c.listener.steerHeld = true
+		c.tracker.steerAccepted = true
 	}
 }
 

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/rouse/rouse/internal/host/home"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -25,7 +24,7 @@ const (
 	maxCopy      = 1 << 30
 )
 
-// A bookmark is a conversation's stored context. The history is the agent's to keep.
+// A bookmark is a conversation's stored context. It only names the session: the agent keeps the history.
 type bookmark struct {
 	Session sdk.SessionId `json:"session"`
 	cost
@@ -42,36 +41,21 @@ func (r *Runner) bookmark(c wake.Conversation) bookmark {
 
 // readNote returns the text of a file in a context's folder, or "".
 func (r *Runner) readNote(c wake.Conversation, name string) string {
-	root, err := os.OpenRoot(r.ws.ContextDir(c.ContextID))
-	if err != nil {
-		return ""
-	}
-	defer root.Close()
-	return readSmall(root, name)
+	return readSmall(r.ws.ContextDir(c.ContextID), name)
 }
 
-// readSmall returns the start of a file that the agent can write, or "". It waits for no pipe.
-func readSmall(root *os.Root, name string) string {
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	text, _ := io.ReadAll(io.NewSectionReader(f, 0, maxNote)) // what is no plain file reads as empty
+// readSmall returns the start of a file in a folder that the agent can write, or "".
+func readSmall(dir, name string) string {
+	text, _ := home.Home{Dir: dir}.Read(name, maxNote) // what is missing or no plain file reads as empty
 	return string(text)
 }
 
 func (r *Runner) writeNote(c wake.Conversation, name, text string) error {
-	path := filepath.Join(r.ws.ContextDir(c.ContextID), name)
-	if err := os.RemoveAll(path); err != nil {
+	dir := r.ws.ContextDir(c.ContextID)
+	if err := os.RemoveAll(filepath.Join(dir, name)); err != nil { // the agent may have put a folder there
 		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	return errors.Join(err, f.Close())
+	return home.Home{Dir: dir}.Replace(name, []byte(text))
 }
 
 // Fork copies the context of one conversation to another, and returns the
@@ -106,7 +90,7 @@ func (r *Runner) forkSession(ctx context.Context, to wake.Conversation, id sdk.S
 		return "", err
 	}
 	defer s.Stop()
-	if s.can.SessionCapabilities.Fork == nil {
+	if s.capabilities.SessionCapabilities.Fork == nil {
 		if len(r.profile.contextPaths) > 0 {
 			return "", fmt.Errorf("%s can be forked only in a sandbox", r.profile.label())
 		}

@@ -16,19 +16,19 @@ import (
 // cancelGrace is how long a stopped agent has to say what the turn cost.
 const cancelGrace = time.Second
 
-// Some agents take a denial for the person's wish to say something, and stop.
-// They are told this, up to maxNudges times in a turn.
+// Some agents end the turn at a denial, and wait for the person to say what to do instead.
+// They are sent nudge, up to maxNudges times in a turn.
 const (
 	nudge     = "That tool call was denied, as others like it will be in this turn. Go on without it, and give your answer."
 	maxNudges = 3
 )
 
-// An exchange is one turn's talk with an agent.
+// An exchange is the requests and responses of one turn.
 type exchange struct {
 	*session
-	turn  wake.Turn
-	heard *transcript
-	usage wake.Usage
+	turn    wake.Turn
+	tracker *tracker
+	usage   wake.Usage
 
 	outcomes chan outcome
 	waiting  int // requests with no outcome yet
@@ -50,19 +50,19 @@ type outcome struct {
 	Usage      *sdk.Usage
 }
 
-// take takes a turn. After an error the agent has ended.
-func (s *session) take(ctx context.Context, turn wake.Turn) (reply wake.Reply, calledTool bool, err error) {
-	x := &exchange{session: s, turn: turn, heard: newTranscript(turn, s.id), outcomes: make(chan outcome)}
-	x.heard.confirms = s.profile.confirmsTexts
+// runTurn runs one turn. After an error the agent has ended.
+func (s *session) runTurn(ctx context.Context, turn wake.Turn) (reply wake.Reply, calledTool bool, err error) {
+	x := &exchange{session: s, turn: turn, tracker: newTracker(turn, s.id), outcomes: make(chan outcome)}
+	x.tracker.confirms = s.profile.confirmsTexts
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	x.heard.lasts = ctx
-	s.locked(func() { s.listener = x.heard })
+	x.tracker.turnCtx = ctx
+	s.locked(func() { s.tracker = x.tracker })
 	err = x.run(ctx)
 	if err != nil {
 		s.Stop()
 		for x.waiting > 0 { // what it spent before it ended still counts
-			x.account(<-x.outcomes)
+			x.countOutcome(<-x.outcomes)
 		}
 		x.checkSteer()
 		err = s.fail(err)
@@ -70,15 +70,15 @@ func (s *session) take(ctx context.Context, turn wake.Turn) (reply wake.Reply, c
 
 	var b bookmark
 	s.locked(func() {
-		s.listener = nil
+		s.tracker = nil
 		x.usage.USD, b = s.meter.bill(), bookmark{s.id, s.meter.cost}
 	})
-	reply = wake.Reply{Answer: x.heard.answer(), Usage: x.usage}
-	// An agent that failed at its very first prompt may have saved nothing, which is no loss to report later.
+	reply = wake.Reply{Answer: x.tracker.answer(), Usage: x.usage}
+	// An agent that fails at its first prompt may have saved no session. Storing its id would make the next turn report a lost context.
 	if err == nil || x.usage.USD > 0 || len(turn.Conversation.Context) > 0 {
 		reply.Context, _ = json.Marshal(b) // its numbers came from JSON
 	}
-	return reply, x.heard.called, err
+	return reply, x.tracker.called, err
 }
 
 func (x *exchange) run(ctx context.Context) error {
@@ -97,9 +97,9 @@ func (x *exchange) run(ctx context.Context) error {
 			} else {
 				steers = nil
 			}
-		case <-x.heard.moved:
+		case <-x.tracker.changed:
 			x.checkSteer()
-			if err := x.sleeping(); err != nil {
+			if err := x.checkLongWait(); err != nil {
 				x.cancel()
 				return fmt.Errorf("%s was refused by its model: %w", x.profile.label(), err)
 			}
@@ -113,7 +113,7 @@ func (x *exchange) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if x.steer != nil && x.steerHeld() {
+	if x.steer != nil && x.steerAccepted() {
 		x.steerTaken() // an agent does not end a turn with a steer in hand
 	}
 	return nil
@@ -141,7 +141,7 @@ func literal(text string) string {
 	return text
 }
 
-func (x *exchange) account(o outcome) {
+func (x *exchange) countOutcome(o outcome) {
 	x.waiting--
 	if o.StopReason == "" {
 		return
@@ -153,34 +153,34 @@ func (x *exchange) account(o outcome) {
 }
 
 func (x *exchange) handle(o outcome) error {
-	x.account(o)
+	x.countOutcome(o)
 	x.checkSteer()
 	if o.steer != nil && x.profile.steering == steerRequest {
-		if o.steer == x.steer && !x.steerHeld() {
+		if o.steer == x.steer && !x.steerAccepted() {
 			x.steer, x.refused = nil, true
 		}
 		return nil
 	}
 	if o.err != nil {
-		return x.failure(o.err)
+		return x.classify(o.err)
 	}
 	if o.steer != nil && o.steer == x.steer && o.StopReason != sdk.StopReasonCancelled {
 		x.steerTaken()
 	}
 	if x.stoppedAtDenial(o.StopReason) {
-		return x.goOn()
+		return x.continueAfterDenial()
 	}
-	return x.verdict(o.StopReason)
+	return x.checkEnding(o.StopReason)
 }
 
 func (x *exchange) stoppedAtDenial(reason sdk.StopReason) (stopped bool) {
-	x.locked(func() { stopped, x.heard.denied = x.heard.denied && !x.heard.failed, false })
+	x.locked(func() { stopped, x.tracker.denied = x.tracker.denied && !x.tracker.failed, false })
 	goesOn := x.waiting > 0 && x.profile.steering != steerRequest // with a steer's prompt
 	return stopped && !goesOn && (reason == sdk.StopReasonCancelled || reason == sdk.StopReasonEndTurn)
 }
 
-// goOn has an agent that stopped at a denial finish its turn.
-func (x *exchange) goOn() error {
+// continueAfterDenial has an agent that stopped at a denial finish its turn.
+func (x *exchange) continueAfterDenial() error {
 	if x.nudges++; x.nudges > maxNudges {
 		return errors.New("it keeps asking for permission; give the turn the approve grant, or a task that needs none")
 	}
@@ -196,24 +196,24 @@ func (x *exchange) cancel() {
 	defer time.AfterFunc(x.grace, func() { x.Kill(context.Canceled) }).Stop()
 	_ = x.rpc.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: x.id})
 	for x.waiting > 0 {
-		x.account(<-x.outcomes)
+		x.countOutcome(<-x.outcomes)
 	}
 }
 
 func (x *exchange) doing() (what string) {
-	x.locked(func() { what = x.heard.doing() })
+	x.locked(func() { what = x.tracker.doing() })
 	return what
 }
 
 // canSteer is false until the agent is at work on the prompt, which a steer must not overtake.
 func (x *exchange) canSteer() (begun bool) {
-	x.locked(func() { begun = x.heard.begun })
+	x.locked(func() { begun = x.tracker.begun })
 	return begun && x.profile.steering != noSteering && x.steer == nil && !x.refused
 }
 
 func (x *exchange) sendSteer(steer *wake.Steer) {
 	x.steer = steer
-	x.locked(func() { x.heard.steerPause, x.heard.steerHeld = x.heard.pauses+1, false })
+	x.locked(func() { x.tracker.steerPause, x.tracker.steerAccepted = x.tracker.pauses+1, false })
 	if x.profile.steering != steerRequest {
 		x.prompt(steer.Prompt, steer)
 		return
@@ -227,18 +227,18 @@ func (x *exchange) sendSteer(steer *wake.Steer) {
 
 // checkSteer reports a steer as taken as soon as it has entered, so that a stop cannot double it.
 func (x *exchange) checkSteer() {
-	if x.steer == nil || x.profile.steering == steerRequest && !x.steerHeld() {
+	if x.steer == nil || x.profile.steering == steerRequest && !x.steerAccepted() {
 		return
 	}
 	var entered bool
-	x.locked(func() { entered = !x.heard.steerWaits() })
+	x.locked(func() { entered = !x.tracker.steerWaits() })
 	if entered {
 		x.steerTaken()
 	}
 }
 
-func (x *exchange) steerHeld() (held bool) {
-	x.locked(func() { held = x.heard.steerHeld })
+func (x *exchange) steerAccepted() (held bool) {
+	x.locked(func() { held = x.tracker.steerAccepted })
 	return held
 }
 

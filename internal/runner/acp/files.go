@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"image"
-	_ "image/gif" // these three are what [isSound] can check
+	_ "image/gif" // these three are what [isAcceptable] can check
 	_ "image/jpeg"
 	_ "image/png"
 
@@ -26,20 +26,20 @@ const (
 
 // images returns the blocks for a turn's images, if the agent takes any.
 func (s *session) images(ctx context.Context, turn wake.Turn) (all []sdk.ContentBlock) {
-	if !s.can.PromptCapabilities.Image {
+	if !s.capabilities.PromptCapabilities.Image {
 		return nil
 	}
 	for _, i := range runner.Images(ctx, turn, imageBudget) {
-		if isSound(i.Data) {
+		if isAcceptable(i.Data) {
 			all = append(all, sdk.ImageBlock(i.Base64(), i.MediaType))
 		}
 	}
 	return all
 }
 
-// isSound reports whether a provider will take an image. An agent may pass it on
+// isAcceptable reports whether a provider will take an image. An agent may pass it on
 // unchecked, and one that is refused would stay in its history and fail every later turn.
-func isSound(data []byte) bool {
+func isAcceptable(data []byte) bool {
 	size, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil || len(data) > maxImage || max(size.Width, size.Height) > maxImageSide || size.Width*size.Height > maxPixels {
 		return false

@@ -18,8 +18,8 @@ func FuzzAnAnswerHoldsOnlyWhatWasShownAndNothingOfASubagents(f *testing.F) {
 		`{"sessionUpdate":"session_info_update","_meta":{"codex":{"threadStatus":{"type":"systemError"}}}}` + "\n" + chunk + "}")
 	f.Fuzz(func(t *testing.T, updates string) {
 		var shown strings.Builder
-		own := newTranscript(wake.Turn{Observe: func(a wake.Activity) { shown.WriteString(a.Text) }}, "s")
-		other := newTranscript(wake.Turn{Observe: func(a wake.Activity) { t.Errorf("a subagent shows %+v", a) }}, "parent")
+		own := newTracker(wake.Turn{Observe: func(a wake.Activity) { shown.WriteString(a.Text) }}, "s")
+		other := newTracker(wake.Turn{Observe: func(a wake.Activity) { t.Errorf("a subagent shows %+v", a) }}, "parent")
 		for line := range strings.Lines(updates) {
 			n := sdk.SessionNotification{SessionId: "s"}
 			if json.Unmarshal([]byte(line), &n.Update) == nil && (own.update(n) != nil || other.update(n) != nil) {
@@ -32,7 +32,7 @@ func FuzzAnAnswerHoldsOnlyWhatWasShownAndNothingOfASubagents(f *testing.F) {
 				t.Fatalf("the answer is %q, though %q was shown", own.answer(), shown.String())
 			}
 		}
-		if other.answer() != "" || len(own.running) > maxRunning {
+		if other.answer() != "" || len(own.running) > maxTrackedCalls {
 			t.Errorf("a subagent answers %q, and %d calls are tracked", other.answer(), len(own.running))
 		}
 	})

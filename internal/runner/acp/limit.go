@@ -14,11 +14,11 @@ import (
 // maxSleep is how long an agent may wait for its provider within a turn.
 const maxSleep = 2 * time.Minute
 
-// A limit is what an agent has let be known in a turn about a limit of its provider's.
+// A limit is what an agent has reported in a turn about its provider's usage limit.
 type limit struct {
 	met      bool
 	until    time.Time
-	sleeping *runner.AgentError // if not nil, the agent means to wait it out, for this reason
+	longWait *runner.AgentError // if not nil, the agent means to wait it out, for this reason
 }
 
 // saysLimited reports whether an error's code or data tells of a limit. Its text is no evidence, since that may quote anyone.
@@ -33,10 +33,10 @@ func codexGaveUp(failure string) bool {
 	return strings.HasPrefix(failure, "exceeded retry limit, last status: 429")
 }
 
-// sleeping returns the error with which to end a turn whose agent would otherwise sleep through a limit, if it would.
-func (x *exchange) sleeping() error {
+// checkLongWait returns a limit's error if the agent means to wait for longer than [maxSleep], and else nil.
+func (x *exchange) checkLongWait() error {
 	var said *runner.AgentError
-	if x.locked(func() { said = x.heard.limit.sleeping }); said == nil {
+	if x.locked(func() { said = x.tracker.limit.longWait }); said == nil {
 		return nil
 	}
 	return x.asLimit(said)
@@ -45,7 +45,7 @@ func (x *exchange) sleeping() error {
 // asLimit returns an agent's error as its provider's limit, if it is known to be one.
 func (x *exchange) asLimit(said *runner.AgentError) error {
 	var known limit
-	x.locked(func() { known = x.heard.limit })
+	x.locked(func() { known = x.tracker.limit })
 	if said.Limited = said.Limited || known.met; !said.Limited {
 		return said
 	}

@@ -8,16 +8,16 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// memoryDir returns where Claude Code keeps what it remembers on purpose, or "" for its usual place, in the context.
-// That suits a guest's: nothing that was written there may reach another context.
+// memoryDir returns the folder for Claude Code's memory, or "" to leave that in the context's own folder.
+// A guest's stays there, so that nothing which a guest wrote can reach another context.
 func (r *Runner) memoryDir(c wake.Conversation) string {
-	if !r.profile.remembers || c.Guest {
+	if !r.profile.hasMemory || c.Guest {
 		return ""
 	}
 	return r.ws.MemoryDir(c.Name)
 }
 
-// adoptMemory moves what is in the usual place into a conversation's memory folder, while that is empty.
+// adoptMemory fills an empty memory folder from Claude Code's default one, where a context may have left notes.
 func (r *Runner) adoptMemory(c wake.Conversation) error {
 	to := r.memoryDir(c)
 	if entries, _ := os.ReadDir(to); to == "" || len(entries) > 0 {
@@ -33,7 +33,7 @@ func (r *Runner) adoptMemory(c wake.Conversation) error {
 	}
 	defer home.Close()
 	workdir, _ := filepath.EvalSymlinks(r.ws.Workdir())
-	usual := filepath.Join(".claude/projects", claudeProject(nil, workdir), "memory")
+	usual := filepath.Join(".claude/projects", claudeProject("", workdir), "memory")
 	from, err := home.OpenRoot(usual)
 	if err != nil {
 		return nil // it has remembered nothing

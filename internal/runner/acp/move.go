@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -66,10 +64,7 @@ func (r *Runner) endMove(c wake.Conversation, id sdk.SessionId) error {
 
 // runToEnd runs the agent's program with other arguments, as the turn's process is run.
 func (r *Runner) runToEnd(ctx context.Context, turn wake.Turn, args []string) error {
-	spec, err := r.spec(turn.Conversation, grantOf(turn))
-	if err != nil {
-		return err
-	}
+	spec, _ := r.spec(turn.Conversation, grantOf(turn))
 	stderr := process.NewTail(runner.KeptStderr)
 	spec.Argv, spec.Stderr = r.profile.With(r.opts.Command, args), stderr
 	p, err := r.ws.Start(ctx, spec)
@@ -83,82 +78,22 @@ func (r *Runner) runToEnd(ctx context.Context, turn wake.Turn, args []string) er
 	return err
 }
 
-// journalHome returns the folder below which a conversation's journal lies.
-func (r *Runner) journalHome(c wake.Conversation) string {
-	if r.ws.Sandboxed() {
-		return r.ws.ContextDir(c.ContextID)
-	}
-	return r.ws.For(c).Home()
-}
-
-// moveJournal puts a session's journal where the agent will look. One that is not found is for the agent to miss.
+// moveJournal puts a session's journal where the agent will look. If there is none, the agent's load reports that.
 func (r *Runner) moveJournal(c wake.Conversation, id sdk.SessionId) error {
-	home := r.journalHome(c)
-	name := r.findJournal(home, id)
-	if name == "" || r.profile.journal.project == nil {
+	j := r.profile.journal
+	if j.project == nil || r.findJournal(r.journalHome(c), id) == "" {
 		return nil
 	}
-	root, err := os.OpenRoot(home)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	workdir, _ := filepath.EvalSymlinks(r.ws.For(c).Workdir())
-	before, _, _ := strings.Cut(r.profile.journal.pattern, "*")
-	old, rest, _ := strings.Cut(strings.TrimPrefix(name, before), "/")
-	moved := path.Join(before, cmp.Or(r.profile.journal.project(root, workdir), old), rest)
-	return errors.Join(root.MkdirAll(path.Dir(moved), 0o700), root.Rename(name, moved))
+	return r.withJournal(c, id, func(root *os.Root, name string) error {
+		workdir, _ := filepath.EvalSymlinks(r.ws.For(c).Workdir())
+		projects, _, _ := strings.Cut(j.pattern, "*")
+		oldProject, rest, _ := strings.Cut(strings.TrimPrefix(name, projects), "/")
+		moved := path.Join(projects, cmp.Or(j.project(root.Name(), workdir), oldProject), rest)
+		return errors.Join(root.MkdirAll(path.Dir(moved), 0o700), root.Rename(name, moved))
+	})
 }
 
-// findJournal returns the path below home of a session's journal, or "".
-func (r *Runner) findJournal(home string, id sdk.SessionId) string {
-	if r.profile.journal.pattern == "" || !plainID.MatchString(string(id)) {
-		return ""
-	}
-	names, _ := fs.Glob(os.DirFS(home), fmt.Sprintf(r.profile.journal.pattern, id)) // a bad pattern matches nothing
-	if len(names) == 0 {
-		return ""
-	}
-	return names[0]
-}
-
-// plainID matches no id that would widen a pattern to another session's journal.
-var plainID = regexp.MustCompile(`^[\w-]+$`)
-
-// copyJournal copies a session's journal, if there is one, from one home to another.
-func (r *Runner) copyJournal(from, to string, id sdk.SessionId) error {
-	name := r.findJournal(from, id)
-	if name == "" {
-		return nil
-	}
-	data, err := os.ReadFile(filepath.Join(from, name))
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(filepath.Join(to, name)), 0o700)
-	}
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(to, name), data, 0o600)
-}
-
-var notAlphanumeric = regexp.MustCompile(`[^a-zA-Z0-9]`)
-
-func claudeProject(_ *os.Root, workdir string) string {
-	return notAlphanumeric.ReplaceAllString(workdir, "-")
-}
-
-// geminiProject finds the folder that Gemini CLI has claimed for its workdir as it started.
-func geminiProject(home *os.Root, workdir string) string {
-	marks, _ := fs.Glob(home.FS(), ".gemini/tmp/*/.project_root")
-	for _, mark := range marks {
-		if strings.TrimSpace(readSmall(home, mark)) == workdir {
-			return path.Base(path.Dir(mark))
-		}
-	}
-	return ""
-}
-
-// moveOpencode has opencode change its own database, which is not to be trusted outside the sandbox.
+// moveOpencode has opencode change its database itself, since the agent can write that file and rouse must not open it.
 func moveOpencode(workdir string) []string {
 	return []string{"db", "UPDATE session SET directory = '" + strings.ReplaceAll(workdir, "'", "''") + "'"}
 }

@@ -17,7 +17,7 @@ import (
 var opencodePlugin string
 
 // notification takes one that is no part of the protocol. One that it does not know or cannot read is skipped.
-func (t *transcript) notification(method string, params json.RawMessage) error {
+func (t *tracker) notification(method string, params json.RawMessage) error {
 	switch method {
 	case "_claude/sdkMessage":
 		return t.claudeMessage(params)
@@ -30,7 +30,7 @@ func (t *transcript) notification(method string, params json.RawMessage) error {
 			MessageID sdk.MessageId
 			Bytes     int
 		}
-		if json.Unmarshal(params, &broken) == nil && len(t.broken) < maxRunning && len(broken.MessageID) <= maxSessionID {
+		if json.Unmarshal(params, &broken) == nil && len(t.broken) < maxTrackedCalls && len(broken.MessageID) <= maxSessionID {
 			t.broken[broken.MessageID] = broken.Bytes
 		}
 	}
@@ -38,7 +38,7 @@ func (t *transcript) notification(method string, params json.RawMessage) error {
 }
 
 // opencodeRetries notes a limit if opencode means to wait too long before it asks its model again.
-func (t *transcript) opencodeRetries(params json.RawMessage) {
+func (t *tracker) opencodeRetries(params json.RawMessage) {
 	var retry struct {
 		Message string
 		At      float64 // in milliseconds since 1970
@@ -47,13 +47,13 @@ func (t *transcript) opencodeRetries(params json.RawMessage) {
 		return
 	}
 	if at := time.UnixMilli(int64(retry.At)); time.Until(at) > maxSleep {
-		t.limit = limit{met: true, until: at, sleeping: &runner.AgentError{Text: retry.Message}}
+		t.limit = limit{met: true, until: at, longWait: &runner.AgentError{Text: retry.Message}}
 		t.signal()
 	}
 }
 
 // claudeMessage takes a whole message of Claude Code's model, or news of its plan's limit, which its profile asks for.
-func (t *transcript) claudeMessage(params json.RawMessage) error {
+func (t *tracker) claudeMessage(params json.RawMessage) error {
 	var n struct {
 		Message struct {
 			Parent string `json:"parent_tool_use_id"` // of a subagent's
@@ -86,9 +86,9 @@ func (t *transcript) claudeMessage(params json.RawMessage) error {
 	return nil
 }
 
-// codexStatus takes what Codex tells only in passing: that it asks its model
-// again, or that the turn has failed, which it then ends as it does any other.
-func (t *transcript) codexStatus(u *sdk.SessionSessionInfoUpdate) {
+// codexStatus reads from an update's _meta that Codex asks its model again, or that
+// the turn has failed. A failed turn's stop reason is the same as a good one's.
+func (t *tracker) codexStatus(u *sdk.SessionSessionInfoUpdate) {
 	var codex struct {
 		ThreadStatus struct{ Type string }
 		Error        struct{ WillRetry bool }

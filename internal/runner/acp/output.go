@@ -11,8 +11,8 @@ import (
 	"github.com/rouse/rouse/internal/text/words"
 )
 
-// maxHeld is how many bytes are held of a call that has not ended.
-const maxHeld = 256 << 10
+// maxOutput is how many bytes are held of a call that has not ended.
+const maxOutput = 256 << 10
 
 // An output gathers a tool call's result, which agents tell in different ways.
 type output struct {
@@ -78,13 +78,13 @@ func rawText(raw json.RawMessage) (text string, known bool) {
 	return "", false
 }
 
-// hold bounds what waits for the call's end.
-func (o *output) hold() {
+// truncate bounds the output that is kept until the call ends.
+func (o *output) truncate() {
 	for _, text := range []*string{&o.raw, &o.shown, &o.other} {
-		*text = words.Shorten(*text, maxHeld)
+		*text = words.Shorten(*text, maxOutput)
 	}
-	if len(o.terminal) > 2*maxHeld { // its end tells how the command went
-		o.terminal = "[the start of the output is left out]\n" + secret.StartCut + words.Suffix(o.terminal, maxHeld)
+	if len(o.terminal) > 2*maxOutput { // its end tells how the command went
+		o.terminal = "[the start of the output is left out]\n" + secret.StartCut + words.Suffix(o.terminal, maxOutput)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 
 func TestASecretCanBeRedactedWhereTheStartOfAnOutputIsCut(t *testing.T) {
 	const key = "sk-0123456789abcdef"
-	o := output{terminal: strings.Repeat(".", 2*maxHeld) + key + strings.Repeat(".", maxHeld-10)}
-	o.hold()
+	o := output{terminal: strings.Repeat(".", 2*maxOutput) + key + strings.Repeat(".", maxOutput-10)}
+	o.truncate()
 	if got := secret.Scrub(o.take(), secret.New(key)); strings.Contains(got, "abcdef") || !strings.Contains(got, secret.Redacted) {
 		t.Errorf("it begins with %.80q", got)
 	}

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,10 +19,10 @@ var ownName = regexp.MustCompile(`^(?:mcp[_.]+)?` + serverName + `(?:__?|[./]|: 
 // permit reports whether a tool call may go ahead. It waits for the operator
 // outside the lock, which the reading of the agent's output and a stop both need.
 func (c *conn) permit(ctx context.Context, request sdk.RequestPermissionRequest) (allowed bool) {
-	var t *transcript
+	var t *tracker
 	var q *question
 	c.locked(func() {
-		if t = c.listener; t != nil {
+		if t = c.tracker; t != nil {
 			allowed, q = t.permit(request)
 		}
 	})
@@ -32,8 +31,8 @@ func (c *conn) permit(ctx context.Context, request sdk.RequestPermissionRequest)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(t.lasts, cancel)()
-	if t.turn.Ask(ctx, q.tool, q.input) == nil && t.lasts.Err() == nil {
+	defer context.AfterFunc(t.turnCtx, cancel)()
+	if t.turn.Ask(ctx, q.tool, q.input) == nil && t.turnCtx.Err() == nil {
 		return true
 	}
 	c.locked(func() { t.denied = true })
@@ -41,7 +40,7 @@ func (c *conn) permit(ctx context.Context, request sdk.RequestPermissionRequest)
 }
 
 // permit answers a request by the turn's grant, or returns the question for the operator.
-func (t *transcript) permit(request sdk.RequestPermissionRequest) (allowed bool, _ *question) {
+func (t *tracker) permit(request sdk.RequestPermissionRequest) (allowed bool, _ *question) {
 	c := t.toolCall(request.ToolCall)
 	t.announce(c)
 	own := requestedTool(request, c)
@@ -49,7 +48,7 @@ func (t *transcript) permit(request sdk.RequestPermissionRequest) (allowed bool,
 	if t.turn.Approve || slices.ContainsFunc(t.turn.Tools, func(tool wake.Tool) bool { return tool.Name == own }) {
 		return true, nil
 	}
-	why := errors.New("this turn lacks the approve grant")
+	why := runner.ErrNoApprove
 	if t.turn.Ask != nil {
 		var q *question
 		if q, why = c.question(); why == nil {

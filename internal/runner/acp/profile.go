@@ -42,9 +42,9 @@ type Profile struct {
 	journal journal
 	cutOff  string // in an error, it means only that the model reached its limit of output tokens
 
-	remembers          bool // it has a memory folder, which meta can place
+	hasMemory          bool // it keeps notes in a memory folder
 	readsByShell       bool // it has no other tool that opens a file
-	confirmsTexts      bool // meta has it repeat each text once that is whole
+	confirmsTexts      bool // it repeats each text once that is complete
 	countsEachResponse bool // it sends a usage_update after each whole response, and hides one that broke off
 	thoughtsApart      bool // its count of output tokens leaves out reasoning
 	costRollsBack      bool // it saves its running cost only when it exits in good order
@@ -115,7 +115,7 @@ func claude() Profile {
 			summary: `"subtype":"compact_boundary"`, cost: `"type":"cost-state"`, project: claudeProject,
 		},
 		cutOff:        `"errorKind":"max_output_tokens"`,
-		remembers:     true,
+		hasMemory:     true,
 		confirmsTexts: true,
 		costRollsBack: true,
 	}

@@ -14,9 +14,9 @@ import (
 // A question is a call as the operator is asked about it.
 type question struct{ tool, input string }
 
-// An account is all that the agent has told of a call. Some tell it in the
+// A callDetails is all that the agent has reported of a call. Some agents report it in the
 // request for permission, some before it, and some never give the arguments.
-type account struct {
+type callDetails struct {
 	title     string
 	arguments map[string]json.RawMessage
 	content   []sdk.ToolCallContent
@@ -24,7 +24,7 @@ type account struct {
 	abridged  bool // Gemini CLI gives only a summary of the arguments of an MCP tool
 }
 
-func (a *account) add(u sdk.ToolCallUpdate) {
+func (a *callDetails) add(u sdk.ToolCallUpdate) {
 	if title, _ := u.Title.Value(); title != "" {
 		a.title = title
 	}
@@ -65,15 +65,15 @@ type edit struct {
 	New  string `json:"new"`
 }
 
-var errUntold = errors.New("the agent does not tell the whole call, so the operator cannot be asked")
+var errIncompleteCall = errors.New("the agent does not tell the whole call, so the operator cannot be asked")
 
 // question returns the call whole, or an error if the agent has not told enough of it.
 func (c *toolCall) question() (*question, error) {
-	var input any = c.whole.arguments
-	if len(c.whole.arguments) == 0 {
-		d := c.whole.describe()
-		if c.whole.abridged || !d.tellsAll(c.kind, len(c.whole.locations)) {
-			return nil, errUntold
+	var input any = c.details.arguments
+	if len(c.details.arguments) == 0 {
+		d := c.details.describe()
+		if c.details.abridged || !d.isComplete(c.kind, len(c.details.locations)) {
+			return nil, errIncompleteCall
 		}
 		input = d
 	}
@@ -88,7 +88,7 @@ func (c *toolCall) question() (*question, error) {
 	return &question{cmp.Or(c.name, tool, "tool"), text.String()}, err
 }
 
-func (a *account) describe() description {
+func (a *callDetails) describe() description {
 	d := description{Call: a.title}
 	for _, part := range a.content {
 		switch {
@@ -106,8 +106,8 @@ func (a *account) describe() description {
 	return d
 }
 
-// tellsAll reports whether d has all of a call that is about so many files.
-func (d description) tellsAll(kind sdk.ToolKind, files int) bool {
+// isComplete reports whether d describes the whole call. files is how many the call touches.
+func (d description) isComplete(kind sdk.ToolKind, files int) bool {
 	switch kind {
 	case sdk.ToolKindEdit: // Codex gives an edit for each hunk, and none for a file whose diff is large
 		edited := map[string]bool{}

@@ -48,7 +48,7 @@ func TestTheOperatorIsAskedOnlyAboutACallThatIsToldWhole(t *testing.T) {
 		for _, fields := range c.told {
 			var u sdk.ToolCallUpdate
 			must.Do(t, json.Unmarshal([]byte(`{"toolCallId": "1", `+fields+`}`), &u))
-			call.whole.add(u)
+			call.details.add(u)
 		}
 		var got string
 		if q, err := call.question(); err == nil {

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -11,8 +10,8 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// Denying an agent's requests is not enough: each runs some commands, or reads
-// files, without asking, and its settings can allow more. So it is told at its start.
+// Denying an agent's requests is not enough: each runs some commands, or reads files, without
+// asking, and its settings can allow more. So each is also restricted by how it is started.
 
 // A grant is what becomes of a turn's permission requests. With neither field they are denied.
 type grant struct{ approve, ask bool }
@@ -23,12 +22,12 @@ func grantOf(turn wake.Turn) grant { return grant{turn.Approve, turn.Ask != nil}
 type rights struct {
 	grant
 	guest, sandboxed bool
-	// bare is true of a guest with whom nothing is shared, and whom no sandbox keeps from the folders around its own.
-	bare bool
-	// folders are those that a guest may read without approve. The first is the workdir, and the last has the files that were sent.
+	// unconfined is true of a guest who has no share and no sandbox. The program must then ignore the folders above its own.
+	unconfined bool
+	// folders are those that a guest may read without approve: the workdir, the mounts, and last the received files.
 	folders []string
 	policy  string // the path of [restraint.policy]
-	memory  string // the folder for what it remembers on purpose, or "" for its own choice
+	memory  string // see [Runner.memoryDir]
 }
 
 // beyondWorkdir returns the other folders that the turn reads without asking.
@@ -58,36 +57,34 @@ func (r *Runner) restraint(c wake.Conversation, g grant) restraint {
 	}
 	ws := r.ws.For(c)
 	return r.profile.restrain(rights{
-		grant: g, guest: c.Guest, sandboxed: ws.Sandboxed(), bare: !ws.Shared() && !ws.Sandboxed(), folders: r.ws.Folders(c), policy: ws.File(policyFile),
+		grant: g, guest: c.Guest, sandboxed: ws.Sandboxed(), unconfined: !ws.Shared() && !ws.Sandboxed(), folders: r.ws.Folders(c), policy: ws.File(policyFile),
 		memory: r.memoryDir(c),
 	})
 }
 
-func (t restraint) apply(spec *workspace.Spec) (err error) {
+func (t restraint) apply(spec *workspace.Spec) {
 	maps.Copy(spec.Env, t.env)
 	spec.Argv = slices.Concat(spec.Argv, t.args)
 	if t.policy != "" {
 		spec.Files[policyFile] = []byte(t.policy)
 	}
-	for name, more := range t.envJSON {
-		if spec.Env[name], err = with(cmp.Or(spec.Env[name], "{}"), more); err != nil {
-			return err
-		}
-	}
-	return nil
+	mergeEnv(spec.Env, t.envJSON)
 }
 
-// with returns a JSON object with more merged into it.
-func with(text string, more ...object) (string, error) {
-	var fields object
-	if err := json.Unmarshal([]byte(text), &fields); err != nil {
-		return "", err
+// mergeEnv merges objects into the variables that hold JSON.
+func mergeEnv(env map[string]string, objects map[string]object) {
+	for name, more := range objects {
+		env[name] = mergeJSON(env[name], more)
 	}
-	for _, m := range more {
-		merge(fields, m)
-	}
-	data, err := json.Marshal(fields)
-	return string(data), err
+}
+
+// mergeJSON returns a profile's JSON object, which may be "", with more merged into it.
+func mergeJSON(text string, more object) string {
+	fields := object{}
+	_ = json.Unmarshal([]byte(text), &fields) // no text but "" fails, since all are this package's own
+	merge(fields, more)
+	data, _ := json.Marshal(fields) // it holds only text, numbers and booleans
+	return string(data)
 }
 
 func merge(into, more object) {
@@ -123,7 +120,7 @@ func restrainClaude(r rights) restraint {
 	if r.memory != "" {
 		merge(options, object{"settings": object{"autoMemoryDirectory": r.memory}})
 	}
-	if r.bare {
+	if r.unconfined {
 		options["settingSources"] = []string{"user"} // or it would load each CLAUDE.md above its workdir
 	}
 	return restraint{meta: object{"claudeCode": object{"options": options}}}
@@ -152,7 +149,7 @@ func restrainCodex(r rights) restraint {
 		features[name] = false
 	}
 	config := object{"features": features}
-	if r.bare {
+	if r.unconfined {
 		config["project_doc_max_bytes"] = 0
 	}
 	t.envJSON = map[string]object{"CODEX_CONFIG": config}
@@ -162,7 +159,7 @@ func restrainCodex(r rights) restraint {
 // Of opencode's rules the last that matches wins, and "*" is sorted first.
 func restrainOpencode(r rights) restraint {
 	t := restraint{env: map[string]string{}}
-	if r.bare {
+	if r.unconfined {
 		t.env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
 	}
 	if r.approve {
@@ -175,7 +172,7 @@ func restrainOpencode(r rights) restraint {
 	}
 	maps.Copy(rules, binding)
 	reading := "allow"
-	if r.bare { // it takes any Git checkout around its workdir for its own
+	if r.unconfined { // it takes any Git checkout around its workdir for its own
 		reading = "deny"
 	}
 	rules["glob"], rules["grep"], rules["list"] = reading, reading, reading

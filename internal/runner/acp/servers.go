@@ -27,7 +27,8 @@ func (r *Runner) offerServers(ctx context.Context, spec *workspace.Spec, mayCall
 		return offerPlainly(servers), nil
 	}
 	o = r.profile.offer(servers)
-	return o, restraint{envJSON: o.envJSON}.apply(spec)
+	mergeEnv(spec.Env, o.envJSON)
+	return o, nil
 }
 
 func offerPlainly(servers []workspace.ServerCommand) (o offer) {

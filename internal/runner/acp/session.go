@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,15 +23,16 @@ const serverName = "rouse"
 // A session is a running agent that holds one conversation's context.
 type session struct {
 	*conn
-	profile Profile
-	grace   time.Duration
-	zone    *time.Location // of the times in its words
-	can     sdk.AgentCapabilities
-	id      sdk.SessionId
-	blank   bool // it was made by this process, and has had no turn
-	options []sdk.SessionConfigOption
-	preface string // instructions that the agent has yet to be given in a prompt
-	offer   offer
+	profile      Profile
+	grace        time.Duration
+	zone         *time.Location // of the times in its words
+	capabilities sdk.AgentCapabilities
+	id           sdk.SessionId
+	isNew        bool // it was made by this process, and has had no turn
+	options      []sdk.SessionConfigOption
+	preface      string          // instructions that the agent has yet to be given in a prompt
+	servers      []sdk.McpServer // the operator's
+	meta         object
 }
 
 // A lostError says that the agent itself could not load a context.
@@ -75,25 +75,25 @@ func (r *Runner) resume(ctx context.Context, turn wake.Turn, from bookmark) (*se
 				return lostError{fmt.Errorf("moving it: %w", err)}
 			}
 		}
-		return r.enter(s, turn, from)
+		return r.openSession(s, turn, from)
 	})
 }
 
-// start starts the agent, greets it, and calls then.
+// start starts the agent, initializes the connection, and calls then.
 func (r *Runner) start(ctx context.Context, c wake.Conversation, g grant, then func(*session) error) (*session, error) {
-	spec, err := r.spec(c, g)
+	spec, restrained := r.spec(c, g)
+	servers, err := r.offerServers(ctx, &spec, g.approve || g.ask)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{profile: r.profile, grace: r.grace, zone: r.ws.Zone()}
-	if s.offer, err = r.offerServers(ctx, &spec, g.approve || g.ask); err != nil {
-		return nil, err
-	}
+	s := &session{profile: r.profile, grace: r.grace, zone: r.ws.Zone(), servers: servers.servers, meta: object{}}
+	merge(s.meta, restrained.meta)
+	merge(s.meta, servers.meta)
 	if s.conn, err = launch(r.ws, spec); err != nil {
 		return nil, r.profile.Advise(err)
 	}
 	unbind := s.Bind(ctx)
-	if err = s.greet(); err == nil && slices.ContainsFunc(r.profile.KeyVariables, r.ws.For(c).HasEnv) {
+	if err = s.initialize(); err == nil && slices.ContainsFunc(r.profile.KeyVariables, r.ws.For(c).HasEnv) {
 		err = s.useKey()
 	}
 	if err == nil {
@@ -108,13 +108,13 @@ func (r *Runner) start(ctx context.Context, c wake.Conversation, g grant, then f
 	return s, nil
 }
 
-// fail ends the agent, and returns err with the agent's last words.
+// fail ends the agent, and returns err with the end of its error output.
 func (s *session) fail(err error) error {
 	s.Stop()
 	return s.profile.Explain(err, s.Stderr)
 }
 
-func (s *session) greet() error {
+func (s *session) initialize() error {
 	hello, err := call[sdk.InitializeResponse](s.conn, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 	})
@@ -124,7 +124,7 @@ func (s *session) greet() error {
 	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		return fmt.Errorf("it speaks version %d of ACP, and rouse version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
-	s.can = hello.AgentCapabilities
+	s.capabilities = hello.AgentCapabilities
 	return nil
 }
 
@@ -139,8 +139,8 @@ func (s *session) useKey() error {
 	return nil
 }
 
-// enter has the agent load the session at a bookmark, or make one, and sets it up.
-func (r *Runner) enter(s *session, turn wake.Turn, from bookmark) error {
+// openSession has the agent load the session at a bookmark, or make one, and sets it up.
+func (r *Runner) openSession(s *session, turn wake.Turn, from bookmark) error {
 	request, err := r.sessionRequest(s, turn)
 	if err != nil {
 		return err
@@ -181,19 +181,17 @@ func (r *Runner) sessionRequest(s *session, turn wake.Turn) (sdk.NewSessionReque
 	}
 	switch {
 	case strings.TrimSpace(r.opts.Instructions) == "" || strings.Contains(r.profile.settings, "${instructions}"):
-	case s.can.SessionCapabilities.SystemPrompt != nil:
+	case s.capabilities.SessionCapabilities.SystemPrompt != nil:
 		request.SystemPrompt = &sdk.SystemPrompt{Mode: sdk.SystemPromptModeAppend, Content: blocks(r.opts.Instructions)}
 	default:
 		s.preface = "Standing instructions from your operator:\n" + r.opts.Instructions + "\n\n"
 	}
-	request.McpServers = append(request.McpServers, s.offer.servers...)
-	if r.profile.meta != "" || s.offer.meta != nil {
-		meta, err := with(cmp.Or(r.profile.meta, "{}"), r.restraint(c, grantOf(turn)).meta, s.offer.meta)
-		if err = cmp.Or(err, json.Unmarshal([]byte(meta), &request.Meta)); err != nil {
-			return request, err
-		}
+	request.McpServers = append(request.McpServers, s.servers...)
+	if r.profile.meta == "" && len(s.meta) == 0 {
+		return request, nil
 	}
-	return request, nil
+	err = json.Unmarshal([]byte(mergeJSON(r.profile.meta, s.meta)), &request.Meta)
+	return request, err
 }
 
 func (s *session) create(request sdk.NewSessionRequest) error {
@@ -204,15 +202,15 @@ func (s *session) create(request sdk.NewSessionRequest) error {
 	if made.SessionId == "" || len(made.SessionId) > maxSessionID {
 		return fmt.Errorf("it gave its session the id %.40q", made.SessionId)
 	}
-	s.id, s.options, s.blank = made.SessionId, made.ConfigOptions, true
+	s.id, s.options, s.isNew = made.SessionId, made.ConfigOptions, true
 	return nil
 }
 
 func (s *session) load(r sdk.NewSessionRequest, id sdk.SessionId) error {
 	method := sdk.AgentMethodSessionLoad
-	if s.can.SessionCapabilities.Resume != nil {
+	if s.capabilities.SessionCapabilities.Resume != nil {
 		method = sdk.AgentMethodSessionResume // the same, without the replay
-	} else if !s.can.LoadSession {
+	} else if !s.capabilities.LoadSession {
 		return lostError{errors.New("it keeps a context only while it runs")}
 	}
 	loaded, err := call[sdk.LoadSessionResponse](s.conn, method, sdk.LoadSessionRequest{

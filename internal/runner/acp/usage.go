@@ -24,8 +24,8 @@ type meter struct {
 func (m *meter) read(total float64) {
 	const rounding = 1e-9
 	if !m.running {
-		// Nothing says whether the last process saved its total. If this one has
-		// spent something and is no further, it did not.
+		// Nothing says whether the last process saved its total. If this process has spent
+		// something and its total is still no higher, then the last one did not.
 		switch {
 		case m.rollsBack && total < m.Total+rounding && total > m.Start:
 			m.Total = m.Start

@@ -130,17 +130,17 @@ func (s *chatStream) add(event []byte) string {
 		s.counted = *chunk.Usage // some servers send a running total in every chunk
 	}
 	if present(chunk.Error) {
-		s.complaint = new(readComplaint(chunk.Error))
+		s.providerError = new(readProviderError(chunk.Error))
 	} else if chunk.Object == "error" {
-		s.complaint = new(readComplaint(event))
+		s.providerError = new(readProviderError(event))
 	}
 	before := s.text.Len()
 	for _, choice := range chunk.Choices {
 		s.finish = cmp.Or(strings.ToLower(choice.Finish), s.finish)
 		if present(choice.Error) {
-			s.complaint = new(readComplaint(choice.Error))
+			s.providerError = new(readProviderError(choice.Error))
 		}
-		s.begun = s.begun || s.complaint == nil
+		s.begun = s.begun || s.providerError == nil
 		if choice.Delta == nil {
 			choice.Delta, s.done = choice.Message, choice.Message != nil
 		}

@@ -133,7 +133,7 @@ func (e *endpoint) complete(ctx context.Context, req request, notice func(string
 		}
 		e.noteWindow(f.window)
 		waitable := canWait(ctx, f.retryAt)
-		if waitable {
+		if waitable && !f.retryAt.IsZero() {
 			e.noteBusy(f)
 		}
 		switch {
@@ -141,7 +141,7 @@ func (e *endpoint) complete(ctx context.Context, req request, notice func(string
 			return response{usage: spent}, interrupted(ctx)
 		case rewordings < maxRewordings && e.adapt(f, req):
 			rewordings++
-		case f.kind != passing || retries == maxRetries || req.trial || !waitable:
+		case f.kind != temporary || retries == maxRetries || req.trial || !waitable:
 			return response{usage: spent}, f.final()
 		case !f.retryAt.After(time.Now()):
 			retries++
@@ -167,9 +167,7 @@ func canWait(ctx context.Context, until time.Time) bool {
 func (e *endpoint) noteBusy(f *failure) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !f.retryAt.IsZero() {
-		e.busy = f
-	}
+	e.busy = f
 }
 
 // waitWhileBusy waits out the latest Retry-After, or fails at once if that takes too long.
@@ -236,13 +234,13 @@ func (e *endpoint) send(ctx context.Context, path string, body map[string]any) (
 	if body != nil {
 		var err error
 		if payload, err = json.Marshal(body); err != nil {
-			return nil, e.fail(other, "the request cannot be written: "+err.Error(), "")
+			return nil, e.fail(permanent, "the request cannot be written: "+err.Error(), "")
 		}
 		method = http.MethodPost
 	}
 	req, err := http.NewRequestWithContext(ctx, method, e.base.JoinPath(path).String(), bytes.NewReader(payload))
 	if err != nil {
-		return nil, e.fail(other, errAddress.Error(), "")
+		return nil, e.fail(permanent, errAddress.Error(), "")
 	}
 	req.URL.RawQuery = e.query.Reveal()
 	req.Header.Set("User-Agent", "rouse")
@@ -252,11 +250,11 @@ func (e *endpoint) send(ctx context.Context, path string, body map[string]any) (
 	e.authorize(req)
 	resp, err := e.http.Do(req)
 	if err != nil {
-		return nil, e.unreached(err)
+		return nil, e.connectionFailure(err)
 	}
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		defer resp.Body.Close()
-		return nil, e.refusal(resp)
+		return nil, e.statusFailure(resp)
 	}
 	return resp.Body, nil
 }

@@ -31,8 +31,8 @@ const (
 type kind int
 
 const (
-	other          kind = iota
-	passing             // wait, and try again
+	permanent      kind = iota
+	temporary           // wait, and try again
 	overflow            // shorten the request
 	staleReasoning      // send the history without its native parts
 	noSuchModel
@@ -70,49 +70,49 @@ func (e *endpoint) fail(k kind, cause, advice string) *failure {
 
 func (e *endpoint) scrub(text string) string { return secret.Scrub(words.Valid(text), e.key, e.query) }
 
-// unreached is the failure of a request that got no status.
-func (e *endpoint) unreached(err error) *failure {
+// connectionFailure is the failure of a request that got no status.
+func (e *endpoint) connectionFailure(err error) *failure {
 	if withAddress, ok := errors.AsType[*url.Error](err); ok {
 		err = withAddress.Err
 	}
-	k := passing // the connection was made, and then lost
+	k := temporary // the connection was made, and then lost
 	op, _ := errors.AsType[*net.OpError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	if op != nil && op.Op == "dial" && !op.Temporary() || untrusted || errors.Is(err, http.ErrSchemeMismatch) {
-		k = other
+		k = permanent
 	}
 	return e.fail(k, fmt.Sprintf("no answer (%v)", err), "check that the server is running, and baseUrl")
 }
 
-// refusal is the failure of a request that got an error's status.
-func (e *endpoint) refusal(resp *http.Response) *failure {
+// statusFailure is the failure of a request that got an error's status.
+func (e *endpoint) statusFailure(resp *http.Response) *failure {
 	if resp.StatusCode < http.StatusBadRequest {
-		return e.fail(other, fmt.Sprintf("HTTP %d, moved to %s", resp.StatusCode, words.Shorten(e.scrub(resp.Header.Get("Location")), maxQuote)), "correct baseUrl")
+		return e.fail(permanent, fmt.Sprintf("HTTP %d, moved to %s", resp.StatusCode, words.Shorten(e.scrub(resp.Header.Get("Location")), maxQuote)), "correct baseUrl")
 	}
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status is cause enough
-	c := readComplaint(body)
+	c := readProviderError(body)
 	c.status = resp.StatusCode
-	f := e.complaint(fmt.Sprintf("HTTP %d", c.status), c)
-	if at := runner.RetryAfter(resp.Header, time.Now()); f.kind == passing && !at.IsZero() {
+	f := e.reported(fmt.Sprintf("HTTP %d", c.status), c)
+	if at := runner.RetryAfter(resp.Header, time.Now()); f.kind == temporary && !at.IsZero() {
 		f.retryAt = at
 	}
 	return f
 }
 
-// A complaint is an error as a provider words it.
-type complaint struct {
+// A providerError is the content of an error response.
+type providerError struct {
 	message string
 	codes   string // such as insufficient_quota
 	status  int
 }
 
-// readComplaint finds the message in any of the shapes that providers give an error, or else takes all of data for it.
-func readComplaint(data []byte) complaint { return readNested(data, maxNesting) }
+// readProviderError finds the message in any of the shapes that providers give an error, or else takes all of data for it.
+func readProviderError(data []byte) providerError { return readNested(data, maxNesting) }
 
 // readNested looks at most levels deep, since each level can double the work.
-func readNested(data []byte, levels int) complaint {
+func readNested(data []byte, levels int) providerError {
 	if levels--; levels < 0 {
-		return complaint{message: string(data)}
+		return providerError{message: string(data)}
 	}
 	var list []json.RawMessage
 	if json.Unmarshal(data, &list) == nil && len(list) == 1 { // Gemini
@@ -120,7 +120,7 @@ func readNested(data []byte, levels int) complaint {
 	}
 	var text string
 	if json.Unmarshal(data, &text) == nil {
-		return complaint{message: text}
+		return providerError{message: text}
 	}
 	var in struct {
 		Error, Message, Detail json.RawMessage
@@ -128,7 +128,7 @@ func readNested(data []byte, levels int) complaint {
 		Metadata               struct{ Raw json.RawMessage }
 	}
 	decodeLoosely(data, &in)
-	c := complaint{message: string(data)}
+	c := providerError{message: string(data)}
 	switch {
 	case present(in.Error) && (in.Error[0] == '{' || !present(in.Message)):
 		c = readNested(in.Error, levels)
@@ -165,30 +165,30 @@ var diagnoses = []struct {
 	kind    kind
 	advice  string
 }{
-	{regexp.MustCompile(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|billing_(error|hard_limit)|requires more credits`), other, adviceCredit},
-	{regexp.MustCompile(`(?i)api[ _-]?key.{0,12}(not valid|invalid|expired)|(invalid|incorrect|valid)[ _](x-)?api[ _-]?key|authentication_error`), other, adviceKey},
+	{regexp.MustCompile(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|billing_(error|hard_limit)|requires more credits`), permanent, adviceCredit},
+	{regexp.MustCompile(`(?i)api[ _-]?key.{0,12}(not valid|invalid|expired)|(invalid|incorrect|valid)[ _](x-)?api[ _-]?key|authentication_error`), permanent, adviceKey},
 	{runner.Overflow, overflow, adviceShorten},
 	{regexp.MustCompile(`(?i)invalid_encrypted_content|encrypted content.*could not be|(invalid|corrupted).{0,12}signature|signature is not valid|` +
 		`without its required|item with id .* not found`), staleReasoning, ""},
-	{wantsResponses, other, "set api to responses"},
-	{regexp.MustCompile(`(?i)enable-auto-tool-choice|requires --jinja`), other, "start the server with those flags"},
-	{regexp.MustCompile(`(?i)not support tools|support tool use|(tools?|tool use|(tool|function) calling) (is|are) not (supported|enabled)`), other, adviceTools},
+	{wantsResponses, permanent, "set api to responses"},
+	{regexp.MustCompile(`(?i)enable-auto-tool-choice|requires --jinja`), permanent, "start the server with those flags"},
+	{regexp.MustCompile(`(?i)not support tools|support tool use|(tools?|tool use|(tool|function) calling) (is|are) not (supported|enabled)`), permanent, adviceTools},
 	{regexp.MustCompile(`(?i)model_not_found|DeploymentNotFound|invalid[_ ]model|not a valid model|model not exist|model\b.{0,80}(not found|does not exist)`), noSuchModel, "check model"},
 	{regexp.MustCompile(`(?i)content_filter|content management policy`), filtered, "reword the prompt"},
 }
 
 var (
-	passingCodes = regexp.MustCompile(`(?i)rate_limit|overloaded|server_error|api_error|unavailable|resource_exhausted`)
+	temporaryCodes = regexp.MustCompile(`(?i)rate_limit|overloaded|server_error|api_error|unavailable|resource_exhausted`)
 	// statedWindow finds the window in the words of OpenAI, vLLM and OpenRouter; Anthropic and Mistral; llama.cpp; and Gemini.
 	statedWindow = regexp.MustCompile(`(?i)maximum (?:context|prompt|model) length (?:is|of) (\d+)|(\d+) maximum|context size \((\d+)|tokens allowed \((\d+)`)
 )
 
-// complaint is the failure that a provider reported. how says in which way it did.
-func (e *endpoint) complaint(how string, c complaint) *failure {
+// reported returns the failure for a provider's error. how says where that came from, such as "HTTP 500".
+func (e *endpoint) reported(how string, c providerError) *failure {
 	said := abridge(e.scrub(strings.Join(strings.Fields(c.message), " ")), maxLog) // scrubbed before a cut can halve a key
 	k, advice, diagnosed := diagnose(c)
 	if !diagnosed {
-		k, advice = judgeStatus(c)
+		k, advice = classifyStatus(c)
 	}
 	if field := e.fieldNamedIn(said); advice == "" && field != "" {
 		advice = fmt.Sprintf("check %s under request", field)
@@ -204,40 +204,40 @@ func (e *endpoint) complaint(how string, c complaint) *failure {
 		}
 	}
 	// The words of any other error may be those of a prompt or an answer.
-	if k == passing && (c.status == http.StatusTooManyRequests || strings.Contains(c.codes, "rate_limit")) {
+	if k == temporary && (c.status == http.StatusTooManyRequests || strings.Contains(c.codes, "rate_limit")) {
 		f.retryAt = runner.ResetTime(said, time.Now())
 	}
 	return f
 }
 
-func diagnose(c complaint) (_ kind, advice string, found bool) {
+func diagnose(c providerError) (_ kind, advice string, found bool) {
 	for _, d := range diagnoses {
 		if d.pattern.MatchString(c.message + c.codes) {
 			return d.kind, d.advice, true
 		}
 	}
-	return other, "", false
+	return permanent, "", false
 }
 
-// judgeStatus gives no advice rather than a guess.
-func judgeStatus(c complaint) (_ kind, advice string) {
+// classifyStatus classifies an error by its status. Where that is not enough, it gives no advice.
+func classifyStatus(c providerError) (_ kind, advice string) {
 	switch s := c.status; {
 	case s == http.StatusUnauthorized:
-		return other, adviceKey
+		return permanent, adviceKey
 	case s == http.StatusForbidden:
-		return other, adviceKey + ", and that it may use this model"
+		return permanent, adviceKey + ", and that it may use this model"
 	case s == http.StatusPaymentRequired:
-		return other, adviceCredit
+		return permanent, adviceCredit
 	case s == http.StatusNotFound, s == http.StatusMethodNotAllowed:
 		return noSuchModel, "check model, and baseUrl, which mostly ends in /v1"
 	case s == http.StatusRequestEntityTooLarge:
 		return overflow, adviceShorten
 	case s == http.StatusTooManyRequests:
-		return passing, adviceRate
-	case s == http.StatusRequestTimeout, s >= http.StatusInternalServerError && s != http.StatusNotImplemented, s == 0 && passingCodes.MatchString(c.codes):
-		return passing, adviceServer
+		return temporary, adviceRate
+	case s == http.StatusRequestTimeout, s >= http.StatusInternalServerError && s != http.StatusNotImplemented, s == 0 && temporaryCodes.MatchString(c.codes):
+		return temporary, adviceServer
 	}
-	return other, ""
+	return permanent, ""
 }
 
 // fieldNamedIn returns the longest of the operator's request fields that text names, if any.

@@ -92,9 +92,9 @@ func (r *Runner) OpenAttachment(ctx context.Context, c wake.Conversation, approv
 	}
 	ctx, cancel := context.WithTimeout(ctx, shellTimeout)
 	content, stdout := io.Pipe()
-	printing := &printing{PipeReader: content, cancel: cancel, done: make(chan struct{})}
+	commandOutput := &commandOutput{PipeReader: content, cancel: cancel, done: make(chan struct{})}
 	go func() {
-		defer close(printing.done)
+		defer close(commandOutput.done)
 		stderr := process.NewTail(runner.KeptStderr)
 		status, err := r.shellFor(c, approve).Exec(ctx, c.Name, []string{"sh", "-c", printFile, "attach", path}, stdout, stderr)
 		if err == nil && status != 0 {
@@ -102,17 +102,17 @@ func (r *Runner) OpenAttachment(ctx context.Context, c wake.Conversation, approv
 		}
 		stdout.CloseWithError(err)
 	}()
-	return printing, nil
+	return commandOutput, nil
 }
 
-// printing is the output of a command, which ends when that is closed.
-type printing struct {
+// commandOutput is the output of a command, which ends when that is closed.
+type commandOutput struct {
 	*io.PipeReader
 	cancel context.CancelFunc
 	done   chan struct{}
 }
 
-func (p *printing) Close() error {
+func (p *commandOutput) Close() error {
 	err := p.PipeReader.Close()
 	p.cancel()
 	<-p.done

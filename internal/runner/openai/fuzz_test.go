@@ -86,7 +86,7 @@ func FuzzARefusalIsWordedWithoutTheKey(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body, retryAfter string) {
 		const key = "sk-hush-7Q"
 		e, header := newEndpoint(Options{BaseURL: "http://127.0.0.1:1/v1", APIKey: secret.New(key)}), http.Header{"Retry-After": {retryAfter}}
-		said := e.refusal(&http.Response{StatusCode: http.StatusTooManyRequests, Header: header, Body: io.NopCloser(strings.NewReader(strings.ReplaceAll(body, "KEY", key)))}).Error()
+		said := e.statusFailure(&http.Response{StatusCode: http.StatusTooManyRequests, Header: header, Body: io.NopCloser(strings.NewReader(strings.ReplaceAll(body, "KEY", key)))}).Error()
 		if strings.Contains(said, key) || !utf8.ValidString(said) {
 			t.Errorf("it says %q", said)
 		}

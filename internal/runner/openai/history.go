@@ -144,7 +144,7 @@ func (h history) onlyFrom(source string) history {
 	return h
 }
 
-// recent returns where the longest end of h begins that fits in tokens and opens with role.
+// recent returns the index of the longest suffix of h that fits in tokens and begins with a message of role.
 func (h history) recent(tokens int, role string) int {
 	start := len(h)
 	for i, m := range slices.Backward(h) {

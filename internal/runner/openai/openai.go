@@ -74,13 +74,13 @@ func (r *Runner) For(model string) *Runner {
 	if model == "" || model == r.options.Model {
 		return r
 	}
-	other, ok := r.models.Load(model)
+	forModel, ok := r.models.Load(model)
 	if !ok {
 		o := r.options
 		o.Model = model
-		other, _ = r.models.LoadOrStore(model, New(o))
+		forModel, _ = r.models.LoadOrStore(model, New(o))
 	}
-	return other.(*Runner) //nolint:forcetypeassert // it holds nothing else
+	return forModel.(*Runner) //nolint:forcetypeassert // it holds nothing else
 }
 
 // Run implements [wake.Runner]. Where the endpoint reports no usage, the
@@ -109,7 +109,8 @@ func (r *Runner) Run(ctx context.Context, turn wake.Turn) (_ wake.Reply, err err
 
 // Forget removes the folders of a guest's context.
 func (r *Runner) Forget(c wake.Conversation) error {
-	if r.lastCompaction.Set(c, nil); r.ws == nil {
+	r.For(c.Overrides.Model).lastCompaction.Set(c, nil)
+	if r.ws == nil {
 		return nil
 	}
 	return r.ws.Forget(c)
@@ -121,7 +122,7 @@ func (r *Runner) Fork(_ context.Context, from, _ wake.Conversation) ([]byte, err
 }
 
 // Rewind returns the history from before the turn. If the turn compacted it, it stays
-// compacted, or every beat of a silent job would pay for the same summary.
+// compacted, or every run of a silent job would pay for the same summary.
 func (r *Runner) Rewind(_ context.Context, c wake.Conversation) ([]byte, error) {
 	if last := r.For(c.Overrides.Model).lastCompaction.Take(c); last != nil && bytes.Equal(last.from, c.Context) {
 		return last.to, nil

@@ -214,7 +214,7 @@ func TestAFailedTurnKeepsWhatWasDoneAndNotWhatWentUnanswered(t *testing.T) {
 	equal(t, "times taken", *taken, 0)
 
 	c.say("Again.")
-	contains(t, c.lastRequest().Messages, "booked", cutOff)
+	contains(t, c.lastRequest().Messages, "booked", failedTurnNote)
 	equal(t, "steer in the history", c.lastRequest().Contains("Faster."), false)
 }
 

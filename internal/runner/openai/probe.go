@@ -61,8 +61,8 @@ func (r *Runner) probe(ctx context.Context, req request) (Probe, error) {
 		probe.API = "the Responses API"
 	}
 	switch f, _ := errors.AsType[*failure](err); {
-	case err == nil, f != nil && len(req.messages) == 0 && f.isHarmless(list):
-	case f != nil && f.kind == passing && f.status != 0:
+	case err == nil, f != nil && len(req.messages) == 0 && f.onlyLacksMessages(list):
+	case f != nil && f.kind == temporary && f.status != 0:
 		probe.Warning = "it takes no request now: " + firstLine(f)
 		return probe, nil
 	case f != nil && f.kind == noSuchModel && !list.listed && len(list.names) > 0:
@@ -83,7 +83,7 @@ func (r *Runner) probe(ctx context.Context, req request) (Probe, error) {
 		list.window, list.noTools = e.inspectOllama(ctx)
 	}
 	if list.noTools && !ran {
-		return probe, e.fail(other, fmt.Sprintf("the model %q does not support tools", e.model), adviceTools)
+		return probe, e.fail(permanent, fmt.Sprintf("the model %q does not support tools", e.model), adviceTools)
 	}
 	if list.window > 0 && list.window < r.contextTokens {
 		probe.Warning = r.smallWindow(list.window)
@@ -91,8 +91,8 @@ func (r *Runner) probe(ctx context.Context, req request) (Probe, error) {
 	return probe, nil
 }
 
-// isHarmless reports whether a request without messages failed for no other reason.
-func (f *failure) isHarmless(list listing) bool {
+// onlyLacksMessages reports whether a request without messages failed for no other reason.
+func (f *failure) onlyLacksMessages(list listing) bool {
 	if f.kind == notAStream {
 		return len(list.names) > 0 // then it is no web page at a wrong address
 	}

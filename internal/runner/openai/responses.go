@@ -120,7 +120,7 @@ func (s *responsesStream) add(data []byte) string {
 			decodeLoosely(data, &event.Response)
 			s.end(event.Response)
 		} else if event.Type == "error" || present(event.Error) {
-			s.complaint = new(readComplaint(data))
+			s.providerError = new(readProviderError(data))
 		}
 	}
 	return ""
@@ -147,7 +147,7 @@ func (s *responsesStream) end(r responseObject) {
 	}
 	switch {
 	case present(r.Error):
-		s.complaint = new(readComplaint(r.Error))
+		s.providerError = new(readProviderError(r.Error))
 		return
 	case r.Status == "completed":
 		s.finish = "stop"

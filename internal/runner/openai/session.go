@@ -13,9 +13,9 @@ import (
 
 const maxRounds = 100 // responses of the model in one turn
 
-// cutOff ends the history of a failed turn, whose tools may have confirmed
+// failedTurnNote ends the history of a failed turn, whose tools may have confirmed
 // bookings that the failure undid.
-const cutOff = "[This turn failed or was stopped here. The commands above did run, but what it booked may not have been kept.]"
+const failedTurnNote = "[This turn failed or was stopped here. The commands above did run, but what it booked may not have been kept.]"
 
 // A session is the state of one turn. The model is sent past, current and unanswered, in that order.
 type session struct {
@@ -63,7 +63,7 @@ func (s *session) converse(ctx context.Context) error {
 		}
 		s.accept(said.message)
 
-		reminder, err := s.hear(said)
+		reminder, err := s.recordText(said)
 		if err != nil {
 			return err
 		}
@@ -156,9 +156,9 @@ func (s *session) accept(said message) {
 	s.unanswered, s.steers = nil, nil
 }
 
-// hear gives a response's text to the transcript. If the text holds a call
+// recordText adds a response's text to the answer. If the text holds a call
 // that the model meant to make, it returns what to tell the model.
-func (s *session) hear(said response) (reminder string, _ error) {
+func (s *session) recordText(said response) (reminder string, _ error) {
 	text := answer.Clean(said.Text)
 	written, found := findWrittenCall(text, s.tools())
 	switch {
@@ -219,12 +219,12 @@ func (s *session) historyToStore(err error) history {
 	case err == nil:
 	case len(s.current) > 0:
 		if last := s.current[len(s.current)-1]; last.Role == roleAssistant {
-			s.current[len(s.current)-1] = message{Role: roleAssistant, Text: last.Text + "\n\n" + cutOff}
+			s.current[len(s.current)-1] = message{Role: roleAssistant, Text: last.Text + "\n\n" + failedTurnNote}
 		} else {
-			s.current = append(s.current, message{Role: roleAssistant, Text: cutOff})
+			s.current = append(s.current, message{Role: roleAssistant, Text: failedTurnNote})
 		}
 	case s.dropped || errors.Is(err, wake.ErrTooLong):
-		// Neither an outage nor a message that is too long may cost the conversation its past.
+		// The turn failed before the model answered, so what was dropped to make room for it is put back.
 		s.past, _ = decode(s.turn.Conversation.Context)
 	}
 	return slices.Concat(s.past, s.current)

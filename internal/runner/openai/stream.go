@@ -39,14 +39,14 @@ type stream interface {
 
 // progress is what both APIs tell about a response.
 type progress struct {
-	recognized  bool // an event was one of this API
-	begun       bool // the model has begun
-	done        bool // no event will follow
-	calls       int
-	finish      string // as Chat Completions names it
-	complaint   *complaint
-	counted     tokenCount
-	fingerprint string
+	recognized    bool // an event was one of this API
+	begun         bool // the model has begun
+	done          bool // no event will follow
+	calls         int
+	finish        string // as Chat Completions names it
+	providerError *providerError
+	counted       tokenCount
+	fingerprint   string
 }
 
 func (p *progress) state() *progress { return p }
@@ -78,22 +78,22 @@ func (e *endpoint) read(body io.Reader, s stream, req request) (response, *failu
 			spoke = true
 			req.onText(text)
 		}
-		if p.done || p.complaint != nil || p.calls > maxCalls || req.trial && p.begun {
+		if p.done || p.providerError != nil || p.calls > maxCalls || req.trial && p.begun {
 			break
 		}
 	}
 	said := newResponse(s.message(), p, req)
 	switch {
-	case p.complaint != nil:
-		f := e.complaint("the response ended in the error", *p.complaint)
-		if f.kind == passing && (spoke || p.finish == "error") {
-			f.kind = other // the model failed at its work, which may well happen again
+	case p.providerError != nil:
+		f := e.reported("the response ended in the error", *p.providerError)
+		if f.kind == temporary && (spoke || p.finish == "error") {
+			f.kind = permanent // the model failed at its work, which may well happen again
 		}
 		return said, f
 	case req.trial && p.begun:
 		return said, nil
 	}
-	return said, cmp.Or(e.judgeStream(p, broke), e.judgeResponse(said, p.finish))
+	return said, cmp.Or(e.checkStream(p, broke), e.checkResponse(said, p.finish))
 }
 
 func newResponse(m message, p *progress, req request) response {
@@ -114,42 +114,42 @@ func newResponse(m message, p *progress, req request) response {
 	return said
 }
 
-// judgeStream fails a stream that did not reach its end. broke is why reading stopped, if not at the end of the body.
-func (e *endpoint) judgeStream(p *progress, broke error) *failure {
+// checkStream fails a stream that did not reach its end. broke is why reading stopped, if not at the end of the body.
+func (e *endpoint) checkStream(p *progress, broke error) *failure {
 	switch {
 	case p.calls > maxCalls:
-		return e.fail(other, fmt.Sprintf("the model made over %d tool calls at once", maxCalls), "use a more capable model")
+		return e.fail(permanent, fmt.Sprintf("the model made over %d tool calls at once", maxCalls), "use a more capable model")
 	case p.finish != "":
 		return nil // at most the usage is lost
 	case errors.Is(broke, errEndless):
-		return e.fail(other, broke.Error(), "limit the model's output on the server, or use another model")
+		return e.fail(permanent, broke.Error(), "limit the model's output on the server, or use another model")
 	case broke != nil && !errors.Is(broke, errNotJSON):
-		return e.fail(passing, fmt.Sprintf("the answer broke off (%v)", broke), adviceServer)
+		return e.fail(temporary, fmt.Sprintf("the answer broke off (%v)", broke), adviceServer)
 	case !p.recognized:
 		return e.fail(notAStream, "what it sent is not a stream of a model's answer", "check that baseUrl is that of an OpenAI-compatible API, which mostly ends in /v1")
 	case !p.begun || !p.done:
-		return e.fail(other, "the answer broke off", adviceServer)
+		return e.fail(permanent, "the answer broke off", adviceServer)
 	}
 	return nil
 }
 
-// judgeResponse fails a response that arrived whole, and yet is no answer.
-func (e *endpoint) judgeResponse(said response, finish string) *failure {
+// checkResponse fails a response that arrived whole, and yet is no answer.
+func (e *endpoint) checkResponse(said response, finish string) *failure {
 	empty := len(said.Calls) == 0 && answer.Clean(said.Text) == ""
 	stopped := fmt.Sprintf("the model stopped with the reason %.60q", finish)
 	switch {
 	case strings.HasPrefix(finish, "content_filter"), finish == "refusal":
 		return e.fail(filtered, "its content filter withheld the answer", "reword the prompt")
 	case finish == "insufficient_system_resource", strings.Contains(finish, "malformed_function_call"): // DeepSeek, Gemini
-		return e.fail(passing, stopped, "")
+		return e.fail(temporary, stopped, "")
 	case strings.Contains(finish, "error"), finish == "abort":
-		return e.fail(other, stopped, adviceServer)
+		return e.fail(permanent, stopped, adviceServer)
 	case said.cut && empty:
 		return e.fail(outOfTokens, "the model ran out of tokens before it answered", "raise the limit on its output, or lower its reasoning effort")
 	case empty && !slices.Contains([]string{"stop", "end_turn", "eos"}, finish):
-		return e.fail(other, stopped+", and said nothing", adviceServer)
+		return e.fail(permanent, stopped+", and said nothing", adviceServer)
 	case slices.ContainsFunc(said.Calls, func(c call) bool { return c.Name == "" }):
-		return e.fail(other, "it sent a tool call with no name", "check that the server and the model support tools")
+		return e.fail(permanent, "it sent a tool call with no name", "check that the server and the model support tools")
 	}
 	return nil
 }

@@ -187,6 +187,14 @@ func TestSilentBeatsLeaveTheContextFlatAndPayForOneSummary(t *testing.T) {
 	contains(t, string(c.context), "We talked.")
 }
 
+func TestForgettingAJobsContextDropsItsSummaryFromMemory(t *testing.T) {
+	c := longChat(t, model.Say("We talked."))
+	job := wake.Conversation{ContextID: "job", Context: c.context, Overrides: wake.Overrides{Model: "large"}}
+	_, err := c.runner.Run(t.Context(), wake.Turn{Conversation: job, Prompt: "Hi.", Observe: func(wake.Activity) {}})
+	equal(t, "the errors", errors.Join(err, c.runner.Forget(job)), nil)
+	equal(t, "kept", c.runner.For("large").lastCompaction.Take(job), nil)
+}
+
 // An ollama drops the oldest messages of a prompt that is over its window, and then the start of the last.
 type ollama struct {
 	window  int

@@ -55,8 +55,8 @@ func (c *conn) send(cmd command) {
 	c.Send(append(line, '\n'))
 }
 
-// greet waits until pi has loaded its history and takes commands.
-func (c *conn) greet(ctx context.Context, turn wake.Turn) error {
+// awaitReady waits until pi has loaded its history and takes commands.
+func (c *conn) awaitReady(ctx context.Context, turn wake.Turn) error {
 	defer c.Bind(ctx)()
 	c.send(command{Type: "get_state"})
 	var asked string

@@ -8,14 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rouse/rouse/internal/runner"
 	"github.com/rouse/rouse/wake"
 )
 
 // approval matches the choices by which permission dialogs say yes.
 var approval = regexp.MustCompile(`(?i)^\PL*(yes|allow|approve|accept|ok|proceed|continue)\b`)
 
-// standing matches a choice that would outlast the turn that was granted it.
-var standing = regexp.MustCompile(`(?i)\b(always|session|all|remember|again|forever)\b`)
+// standingApproval matches a choice that would outlast the turn that was granted it.
+var standingApproval = regexp.MustCompile(`(?i)\b(always|session|all|remember|again|forever)\b`)
 
 // isDialog reports whether an extension waits for an answer, and does not just show something.
 func (rec record) isDialog() bool {
@@ -27,7 +28,7 @@ func (rec record) isDialog() bool {
 func (rec record) consent() (_ command, ok bool) {
 	answer := command{Type: "extension_ui_response", ID: rec.ID, Confirmed: rec.Method == "confirm"}
 	if yes := slices.IndexFunc(rec.Options, func(option string) bool {
-		return approval.MatchString(option) && !standing.MatchString(option)
+		return approval.MatchString(option) && !standingApproval.MatchString(option)
 	}); yes >= 0 {
 		answer.Value = rec.Options[yes]
 	}
@@ -42,7 +43,7 @@ func (rec record) dismissal() command {
 func (c *conn) answerDialog(rec record, turn wake.Turn) {
 	answer, ok := rec.consent()
 	if !ok || !turn.Approve {
-		why := "this turn lacks the approve grant"
+		why := runner.ErrNoApprove.Error()
 		if turn.Approve || turn.Ask != nil {
 			why = "it needs a person"
 		}
@@ -52,7 +53,8 @@ func (c *conn) answerDialog(rec record, turn wake.Turn) {
 	c.send(answer)
 }
 
-// rouse's extension asks about a call in a dialog with this title, and makes it on this answer. Any other is the reason against.
+// rouse's extension asks about a call in a dialog titled callDialog. It makes the call if the
+// answer is callApproved, and gives any other answer to the model as the reason for the denial.
 const (
 	callDialog   = "rouse-approval"
 	callApproved = "approved"

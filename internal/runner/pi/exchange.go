@@ -11,29 +11,29 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// An exchange is one turn's talk with pi.
+// An exchange is the commands and records of one turn.
 type exchange struct {
 	turn  wake.Turn
 	conn  *conn
 	reply wake.Reply
-	// dialog answers one of pi's. It does not wait for the operator, so that pi is still heard.
+	// dialog answers a question of pi's. It returns at once, so that pi's output is still read while the operator decides.
 	dialog func(record)
 
 	accepted bool   // what pi says from here on is about this turn
 	begun    bool   // the prompt is in pi's history
 	settled  bool   // pi will do no more by itself
 	tool     string // the tool that is running
-	heard    transcript
+	tracker  tracker
 
 	historySize int64 // before the turn
 	compacted   bool  // pi has replaced part of its history by a summary
 
-	// One steer is with pi at a time, so that its fate is never in doubt.
+	// pi gets one steer at a time, so that it is always known whether that one has entered.
 	steer  *wake.Steer
 	queued bool // pi has said that it holds the steer
 }
 
-// run takes the turn. After an error pi has ended, and has no more to tell.
+// run takes the turn. After an error pi has ended, and all its output has been read.
 func (x *exchange) run(ctx context.Context, c *conn) error {
 	x.conn = c
 	var relays sync.WaitGroup
@@ -49,13 +49,13 @@ func (x *exchange) run(ctx context.Context, c *conn) error {
 	if !unbind() {
 		err = fmt.Errorf("pi was stopped %s: %w", x.doing(), context.Cause(ctx))
 	}
-	x.reply.Answer = x.heard.answer()
+	x.reply.Answer = x.tracker.answer()
 	if err == nil {
 		return nil
 	}
 	c.Kill(err)
 	for rec := range c.records { // what it spent and took before it ended still counts
-		x.account(rec)
+		x.recordEffects(rec)
 	}
 	return Program().Explain(err, c.Stderr)
 }
@@ -70,7 +70,7 @@ func (x *exchange) converse(images []image) error {
 	if err := x.withdrawSteer(); err != nil {
 		return err
 	}
-	return x.heard.verdict()
+	return x.tracker.checkEnding()
 }
 
 // step waits for pi's next record and handles it. Meanwhile it passes a steer on.
@@ -90,21 +90,21 @@ func (x *exchange) step() (record, error) {
 			if !ok {
 				return rec, fmt.Errorf("pi failed %s: %w", x.doing(), x.conn.Wait())
 			}
-			x.account(rec)
+			x.recordEffects(rec)
 			return rec, x.handle(rec)
 		}
 	}
 }
 
-// account records what holds however the turn ends: its cost, and what entered the history.
-func (x *exchange) account(rec record) {
+// recordEffects records what counts even if the turn fails: its cost, and what entered the history.
+func (x *exchange) recordEffects(rec record) {
 	switch rec.Type {
 	case "compaction_end":
-		x.spend(rec.Result.Usage)
+		x.addUsage(rec.Result.Usage)
 	case "entry_appended":
-		x.spend(rec.Entry.Usage)
+		x.addUsage(rec.Entry.Usage)
 	case "message_end":
-		x.spend(rec.Message.Usage)
+		x.addUsage(rec.Message.Usage)
 		if rec.Message.Role != "user" || !x.accepted {
 			return
 		}
@@ -113,11 +113,11 @@ func (x *exchange) account(rec record) {
 			return
 		}
 		x.steerTaken()
-		x.heard.steered()
+		x.tracker.steered()
 	}
 }
 
-func (x *exchange) spend(u usage) {
+func (x *exchange) addUsage(u usage) {
 	x.reply.Usage.InputTokens += u.Input + u.CacheRead + u.CacheWrite
 	x.reply.Usage.OutputTokens += u.Output
 	x.reply.Usage.USD += u.Cost.Total
@@ -132,17 +132,17 @@ func (x *exchange) handle(rec record) error {
 		if update.Type == "text_delta" && update.Delta != "" {
 			x.turn.Observe(wake.Activity{Text: update.Delta})
 		}
-		return x.heard.stream(update.Type, update.Delta)
+		return x.tracker.stream(update.Type, update.Delta)
 	case "message_end":
 		if rec.Message.Role == "assistant" {
-			return x.heard.responded(rec.Message)
+			return x.tracker.responded(rec.Message)
 		}
 	case "tool_execution_start":
-		x.heard.called(rec.ToolName)
+		x.tracker.called(rec.ToolName)
 		x.tool = rec.ToolName
 		x.turn.Observe(wake.Activity{Tool: rec.ToolName, Input: string(rec.Args), CallID: rec.ToolCallID})
 		if !x.turn.Approve && x.turn.Ask == nil && !runner.IsOwnTool(rec.ToolName) && !slices.Contains(readingTools, rec.ToolName) {
-			x.notice("denied the tool call %.80q: this turn lacks the approve grant", rec.ToolName)
+			x.notice("denied the tool call %.80q: %v", rec.ToolName, runner.ErrNoApprove)
 		}
 	case "tool_execution_end":
 		x.turn.Observe(wake.Activity{Result: &wake.ToolResult{Text: rec.Result.output(), Failed: rec.IsError}, CallID: rec.ToolCallID})
@@ -158,7 +158,7 @@ func (x *exchange) handle(rec record) error {
 		if rec.isDialog() {
 			x.dialog(rec)
 		} else if rec.StatusKey == limitStatus {
-			x.heard.limited(rec.StatusText)
+			x.tracker.noteRetryAfter(rec.StatusText)
 		}
 	case "agent_settled":
 		if x.settled = x.accepted; x.settled && rec.Aborted {
@@ -183,7 +183,7 @@ func (x *exchange) response(rec record) error {
 	case !rec.Success:
 		return fmt.Errorf("pi refused the %s: %w", rec.Command, &runner.AgentError{Text: rec.Error})
 	case rec.Command == "prompt":
-		x.accepted, x.settled, x.heard = true, handled, transcript{}
+		x.accepted, x.settled, x.tracker = true, handled, tracker{}
 	}
 	return nil
 }

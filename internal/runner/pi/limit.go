@@ -12,12 +12,12 @@ import (
 // limitStatus is the key under which rouse's extension passes on the headers of a response with the status 429.
 const limitStatus = "rouse-limit"
 
-// ownAccount matches how pi begins its error for a limit.
-// It matches only at the start, where nobody else's words can stand.
-var ownAccount = regexp.MustCompile(`^(429\b|\w[\w ]{0,30} \(429\)|You have hit your ChatGPT usage limit|Server requested \d+s retry delay|\{"error":\{"code":429\b)`)
+// limitError matches how pi begins its error for a limit. It matches only
+// at the start, since the rest of an error may quote a stranger's text.
+var limitError = regexp.MustCompile(`^(429\b|\w[\w ]{0,30} \(429\)|You have hit your ChatGPT usage limit|Server requested \d+s retry delay|\{"error":\{"code":429\b)`)
 
-// limited takes the headers of a refusal, as a JSON object.
-func (t *transcript) limited(headers string) {
+// noteRetryAfter takes the headers of a refusal, as a JSON object.
+func (t *tracker) noteRetryAfter(headers string) {
 	var fields map[string]string
 	_ = json.Unmarshal([]byte(headers), &fields) // without them the time is not known
 	header := http.Header{}
@@ -28,8 +28,8 @@ func (t *transcript) limited(headers string) {
 }
 
 // failure returns why the last response failed.
-func (t *transcript) failure(text string) error {
-	said := &runner.AgentError{Text: text, Limited: ownAccount.MatchString(text)}
+func (t *tracker) failure(text string) error {
+	said := &runner.AgentError{Text: text, Limited: limitError.MatchString(text)}
 	if !said.Limited {
 		return said
 	}

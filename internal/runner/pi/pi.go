@@ -2,29 +2,15 @@
 package pi
 
 import (
-	"cmp"
 	"context"
-	_ "embed" // for the extension
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/rouse/rouse/internal/host/process"
 	"github.com/rouse/rouse/internal/host/workspace"
 	"github.com/rouse/rouse/internal/runner"
 	"github.com/rouse/rouse/internal/runner/warm"
 	"github.com/rouse/rouse/wake"
-)
-
-//go:embed extension.ts
-var extension []byte
-
-// The files that pi is given to read.
-const (
-	extensionFile    = "pi-extension.ts"
-	instructionsFile = "pi-instructions.md"
 )
 
 // Program describes pi.
@@ -85,13 +71,14 @@ func (r *Runner) Run(ctx context.Context, turn wake.Turn) (_ wake.Reply, err err
 		},
 	)
 	// Left in the history, a prompt that does not fit would fail every later turn too.
-	if errors.Is(err, wake.ErrTooLong) && x.begun && !x.heard.calledTool {
+	if errors.Is(err, wake.ErrTooLong) && x.begun && !x.tracker.calledTool {
 		var cutErr error
 		x.reply.Context, cutErr = r.takeBack(turn.Conversation, x.historySize)
 		err = errors.Join(err, cutErr)
 	}
-	// A summary would go with the turn, and have to be paid for again in the next.
-	if r.latest.Set(turn.Conversation, nil); x.begun && !x.compacted {
+	// A turn in which pi wrote a summary is never taken back, since the next would pay for another.
+	r.latest.Set(turn.Conversation, nil)
+	if x.begun && !x.compacted {
 		r.latest.Set(turn.Conversation, new(x.historySize))
 	}
 	return x.reply, err
@@ -122,7 +109,7 @@ func (r *Runner) takeBack(c wake.Conversation, size int64) ([]byte, error) {
 		return nil, fmt.Errorf("take the turn out of pi's history: %w", err)
 	}
 	if size == 0 {
-		return []byte{}, nil // so that the next turn does not miss a history
+		return []byte{}, nil // empty, so that the next turn does not report a lost history
 	}
 	return []byte(historyFile), nil
 }
@@ -157,79 +144,3 @@ func (r *Runner) Close() error {
 }
 
 func (r *Runner) history(c wake.Conversation) history { return history(r.ws.ContextDir(c.ContextID)) }
-
-// resume starts pi on the conversation's history, or afresh if that is lost.
-func (r *Runner) resume(ctx context.Context, turn wake.Turn) (*conn, error) {
-	h := r.history(turn.Conversation)
-	session := []string{"--session", h.path(historyFile)}
-
-	found, err := h.prepare()
-	if err == nil {
-		var c *conn
-		if c, err = r.start(ctx, turn, session...); err == nil {
-			if c.messages == 0 && len(turn.Conversation.Context) > 0 {
-				turn.Observe(wake.Activity{Notice: "pi's history is gone, so the conversation starts afresh"})
-			}
-			return c, nil
-		}
-		if found && r.historyToBlame(ctx, turn, err) {
-			err = fmt.Errorf("%w: %w", errDamaged, err)
-		}
-	}
-	if !errors.Is(err, errDamaged) {
-		return nil, err
-	}
-	kept, moveErr := h.setAside()
-	if moveErr != nil {
-		return nil, errors.Join(err, moveErr)
-	}
-	turn.Observe(wake.Activity{Notice: fmt.Sprintf("the conversation starts afresh, with its history kept as %s: %.300v", kept, err)})
-	return r.start(ctx, turn, session...)
-}
-
-// historyToBlame reports whether pi, which failed to start, does start without
-// the history. A missing key or a kill must not cost a conversation its past.
-func (r *Runner) historyToBlame(ctx context.Context, turn wake.Turn, failure error) bool {
-	if exit, ok := errors.AsType[*process.ExitError](failure); !ok || exit.Status != 1 {
-		return false
-	}
-	c, err := r.start(ctx, turn, "--no-session")
-	if err == nil {
-		c.Stop()
-	}
-	return err == nil
-}
-
-// start starts pi, and waits until it takes commands.
-func (r *Runner) start(ctx context.Context, turn wake.Turn, session ...string) (*conn, error) {
-	spec := workspace.Spec{
-		Argv:         slices.Concat(r.opts.Command, []string{"--mode", "rpc", "--extension", r.ws.File(extensionFile)}, session),
-		Conversation: turn.Conversation,
-		Approve:      turn.Approve,
-		Files:        map[string][]byte{extensionFile: extension},
-	}
-	r.restrain(&spec, turn.Ask != nil)
-	if model := cmp.Or(turn.Conversation.Overrides.Model, r.opts.Model); model != "" {
-		spec.Argv = append(spec.Argv, "--model", model)
-	}
-	if r.opts.Instructions != "" {
-		// As an argument, text that happens to name a file would be replaced by the file.
-		spec.Files[instructionsFile] = []byte(r.opts.Instructions)
-		spec.Argv = append(spec.Argv, "--append-system-prompt", r.ws.File(instructionsFile))
-	}
-	if err := r.addServers(ctx, &spec, turn.Approve || turn.Ask != nil); err != nil {
-		return nil, err
-	}
-	c, err := launch(r.ws, spec)
-	if err != nil {
-		return nil, Program().Advise(err)
-	}
-	if err := c.greet(ctx, turn); err != nil {
-		c.Stop()
-		if strings.Contains(c.Stderr.String(), "/login") { // it knows no model that it has a key for
-			err = fmt.Errorf("%w: %w", runner.ErrKey, err)
-		}
-		return nil, Program().Explain(fmt.Errorf("pi did not start: %w", err), c.Stderr)
-	}
-	return c, nil
-}

@@ -66,8 +66,8 @@ func recoversFromABrokenStream(t *testing.T, r *rig) {
 	for _, end := range []model.Ending{model.InError, model.Early} {
 		broken := model.Response{Text: "The build is", End: end}
 		res := r.try(t.Context(), t, plan{prompt: "Report.", calls: []model.Response{broken}, then: always(model.Say("All is green."))})
-		if res.err == nil && res.Answer != "All is green." {
-			t.Errorf("after the ending %d, the answer is %q", end, res.Answer)
+		if askedAgain := len(res.requests) > 1; (askedAgain || res.err == nil) && res.Answer != "All is green." {
+			t.Errorf("after the ending %d, the turn ended with %q, %v", end, res.Answer, res.err)
 		}
 	}
 }

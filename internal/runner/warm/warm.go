@@ -1,5 +1,5 @@
-// Package warm keeps an agent's process for a while after a turn. Agents take
-// seconds to start and hundreds of megabytes to keep, so neither extreme will do.
+// Package warm keeps an agent's process for a while after a turn. Agents take seconds to start,
+// so the next turn should find one running, and hundreds of megabytes, so it must not stay for long.
 package warm
 
 import (
@@ -26,18 +26,18 @@ type Pool[P Process] struct {
 
 	// mu is held while a process is stopped, so that the next cannot overlap it.
 	mu     sync.Mutex
-	idle   []*idler[P]     // oldest first, and one for each context at most
-	reuse  map[string]bool // by the id of each context that is in a turn; false once it is forgotten
+	idle   []*idleProcess[P] // oldest first, and one for each context at most
+	reuse  map[string]bool   // by the id of each context that is in a turn; false once it is forgotten
 	closed bool
 }
 
-type idler[P Process] struct {
+type idleProcess[P Process] struct {
 	process P
 	key     key
 	timer   *time.Timer
 }
 
-// A key is all that a process is told only when it starts.
+// A key is what a process is told at its start. It can serve only turns with the same key.
 type key struct {
 	conversation, contextID string
 	tools                   []wake.Tool
@@ -63,7 +63,7 @@ func New[P Process](keep time.Duration) *Pool[P] {
 func (s *Pool[P]) Run(turn wake.Turn, start func() (P, error), use func(P) error) error {
 	k := key{turn.Conversation.Name, turn.Conversation.ContextID, turn.Tools, turn.Conversation.Guest, turn.Approve, turn.Ask != nil}
 	p, ok := s.take(k)
-	defer s.leave(k)
+	defer s.endTurn(k)
 	if !ok {
 		var err error
 		if p, err = start(); err != nil {
@@ -85,7 +85,7 @@ func (s *Pool[P]) Forget(c wake.Conversation) {
 	if s.reuse[c.ContextID] {
 		s.reuse[c.ContextID] = false
 	}
-	if i := s.holding(c.ContextID); i >= 0 {
+	if i := s.indexOf(c.ContextID); i >= 0 {
 		s.remove(i).Stop()
 	}
 }
@@ -109,7 +109,7 @@ func (s *Pool[P]) take(k key) (none P, ok bool) {
 	if len(s.idle) == 0 {
 		return none, false
 	}
-	i := max(s.holding(k.contextID), 0)
+	i := max(s.indexOf(k.contextID), 0)
 	if s.idle[i].key.equal(k) && alive(s.idle[i].process) {
 		return s.remove(i), true
 	}
@@ -124,7 +124,7 @@ func (s *Pool[P]) put(p P, k key) bool {
 	if s.closed || !s.reuse[k.contextID] || s.keep <= 0 {
 		return false
 	}
-	idle := &idler[P]{process: p, key: k}
+	idle := &idleProcess[P]{process: p, key: k}
 	idle.timer = time.AfterFunc(s.keep, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -136,15 +136,15 @@ func (s *Pool[P]) put(p P, k key) bool {
 	return true
 }
 
-func (s *Pool[P]) leave(k key) {
+func (s *Pool[P]) endTurn(k key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.reuse, k.contextID)
 }
 
-// holding returns the index of the idle process that holds a context, or -1.
-func (s *Pool[P]) holding(contextID string) int {
-	return slices.IndexFunc(s.idle, func(idle *idler[P]) bool { return idle.key.contextID == contextID })
+// indexOf returns the index of the idle process that holds a context, or -1.
+func (s *Pool[P]) indexOf(contextID string) int {
+	return slices.IndexFunc(s.idle, func(idle *idleProcess[P]) bool { return idle.key.contextID == contextID })
 }
 
 func (s *Pool[P]) remove(i int) P {

@@ -14,17 +14,17 @@ import (
 
 var errBroken = errors.New("the model's response broke off or was empty, and the agent does not say why")
 
-// verdict says what is wrong with the way a prompt ended, if anything is.
-func (x *exchange) verdict(reason sdk.StopReason) error {
+// checkEnding says what is wrong with the way a prompt ended, if anything is.
+func (x *exchange) checkEnding(reason sdk.StopReason) error {
 	var failed, broken bool
 	var failure string
 	x.locked(func() {
-		failed, failure = x.heard.failed, x.heard.failure.String()
+		failed, failure = x.tracker.failed, x.tracker.failure.String()
 		broken = x.waiting == 0 && x.brokeOff()
 	})
 	switch {
 	case failed:
-		return x.failure(&runner.AgentError{Text: cmp.Or(failure, "it gave no cause"), Limited: codexGaveUp(failure)})
+		return x.classify(&runner.AgentError{Text: cmp.Or(failure, "it gave no cause"), Limited: codexGaveUp(failure)})
 	case reason == sdk.StopReasonMaxTokens:
 		return x.cutOff()
 	case reason != sdk.StopReasonEndTurn:
@@ -35,19 +35,19 @@ func (x *exchange) verdict(reason sdk.StopReason) error {
 	return nil
 }
 
-// brokeOff reports whether a turn that ended like any other has had no whole response at its end.
+// brokeOff reports whether the last response was broken or empty, although the stop reason is the normal one.
 func (x *exchange) brokeOff() bool {
-	if x.profile.countsEachResponse && !x.heard.counted && (x.heard.countsResponses || x.noOutput()) {
+	if x.profile.countsEachResponse && !x.tracker.usageFollowed && (x.tracker.sendsUsage || x.noOutput()) {
 		return true
 	}
-	return x.noOutput() && !x.heard.called && x.heard.answer() == ""
+	return x.noOutput() && !x.tracker.called && x.tracker.answer() == ""
 }
 
 // noOutput reports whether the agent says that its model wrote no token.
 func (x *exchange) noOutput() bool { return x.reported && x.usage.OutputTokens == 0 }
 
-// failure returns err, unless it is the agent's way to say that the answer was cut off, or that it has met a limit.
-func (x *exchange) failure(err error) error {
+// classify returns err, unless it is the agent's way to say that the answer was cut off, or that it has met a limit.
+func (x *exchange) classify(err error) error {
 	said, ok := errors.AsType[*runner.AgentError](err)
 	switch {
 	case !ok:
@@ -63,8 +63,8 @@ func (x *exchange) failure(err error) error {
 func (x *exchange) cutOff() error {
 	var text string
 	x.locked(func() {
-		text, x.heard.failed = x.heard.answer(), false
-		x.heard.said.CutOff()
+		text, x.tracker.failed = x.tracker.answer(), false
+		x.tracker.said.CutOff()
 	})
 	switch {
 	case text != "":

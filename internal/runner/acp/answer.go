@@ -18,8 +18,8 @@ const maxMessages = 25
 
 var errEndless = fmt.Errorf("it sent over %d MiB of text, with no end in sight", runner.MaxText>>20)
 
-// A speech puts an agent's chunks of text together into the turn's answer.
-type speech struct {
+// An answerBuilder puts an agent's chunks of text together into the turn's answer.
+type answerBuilder struct {
 	said     answer.Transcript
 	open     strings.Builder // the message that is coming in, which said has yet to be told
 	message  sdk.MessageId   // to which the latest chunk belongs
@@ -43,11 +43,11 @@ type speech struct {
 	failure strings.Builder // what came as text after the turn had failed
 
 	// Gemini CLI reports usage after each response that ends in good order, and only then.
-	counted, countsResponses bool
+	usageFollowed, sendsUsage bool
 }
 
 // add takes a chunk of a message, and returns it as those who watch should see it.
-func (s *speech) add(id sdk.MessageId, text string) (shown string, err error) {
+func (s *answerBuilder) add(id sdk.MessageId, text string) (shown string, err error) {
 	if s.size += len(text); s.size > runner.MaxText {
 		return "", errEndless
 	}
@@ -55,7 +55,7 @@ func (s *speech) add(id sdk.MessageId, text string) (shown string, err error) {
 		s.failure.WriteString(text)
 		return "", nil
 	}
-	shown, s.counted = text, false
+	shown, s.usageFollowed = text, false
 	if id != s.message {
 		if s.messages > 0 {
 			shown = "\n\n" + text
@@ -77,7 +77,7 @@ func (s *speech) add(id sdk.MessageId, text string) (shown string, err error) {
 }
 
 // confirm takes a whole text, in place of its chunks.
-func (s *speech) confirm(id sdk.MessageId, text string) error {
+func (s *answerBuilder) confirm(id sdk.MessageId, text string) error {
 	if s.size += max(0, len(text)-s.open.Len()); s.size > runner.MaxText {
 		return errEndless
 	}
@@ -89,10 +89,10 @@ func (s *speech) confirm(id sdk.MessageId, text string) error {
 }
 
 // retract drops the message that is coming in.
-func (s *speech) retract() { s.open.Reset() }
+func (s *answerBuilder) retract() { s.open.Reset() }
 
 // keep makes the message that has come in part of the answer.
-func (s *speech) keep() {
+func (s *answerBuilder) keep() {
 	text := s.open.String()
 	s.open.Reset()
 	if broken := s.broken[s.message]; broken > 0 {
@@ -111,28 +111,28 @@ func (s *speech) keep() {
 	s.calls, s.finished, s.spoke = s.calls[:0], false, true
 }
 
-func (s *speech) call(c *toolCall) {
+func (s *answerBuilder) call(c *toolCall) {
 	s.keep()
-	if len(s.calls) < maxRunning {
+	if len(s.calls) < maxTrackedCalls {
 		s.calls = append(s.calls, c)
 	}
 	s.thought, s.messages, s.spoke = 0, 0, false
 }
 
 // finish notes that what the agent has said since its last tool call, if anything, is a complete reply.
-func (s *speech) finish() {
+func (s *answerBuilder) finish() {
 	s.keep()
 	s.finished, s.messages = s.finished || s.spoke, 0
 }
 
 // fail notes that the turn has failed, and that any more text says why.
-func (s *speech) fail() {
+func (s *answerBuilder) fail() {
 	s.keep()
 	s.failed = true
 }
 
 // answer returns the answer so far.
-func (s *speech) answer() string {
+func (s *answerBuilder) answer() string {
 	s.keep()
 	return s.said.Answer()
 }

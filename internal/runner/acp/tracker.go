@@ -14,27 +14,27 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-const maxRunning = 1000 // tool calls that are kept track of
+const maxTrackedCalls = 1000 // tool calls that are kept track of
 
-// A transcript follows what an agent does in one turn. Its conn's lock guards it.
-type transcript struct {
+// A tracker keeps track of what an agent does in one turn. Its conn's lock guards it.
+type tracker struct {
 	turn    wake.Turn
 	session sdk.SessionId
-	lasts   context.Context // ends with the turn
+	turnCtx context.Context // ends with the turn
 
-	speech
+	answerBuilder
 	limit   limit
 	running map[sdk.ToolCallId]*toolCall
 	called  bool // it has called a tool
 	denied  bool // a call was denied, and the model has not been heard from since
 
-	// A pause is a point at which a steer can enter: the end of a batch of tool
-	// calls, or of a prompt. The agent has gone on from as many as passed says.
+	// A pause is a point at which a steer can enter: the end of a batch of tool calls, or of a
+	// prompt. pauses counts them, and passed counts those after which the model has responded.
 	pauses, passed int
-	begun          bool
+	begun          bool          // the model has responded in this turn
 	steerPause     int           // the pause at which the latest steer enters
-	steerHeld      bool          // the agent has accepted it by _session/steering
-	moved          chan struct{} // signals a change in passed, begun or limit
+	steerAccepted  bool          // the agent has accepted it by _session/steering
+	changed        chan struct{} // signals a change in passed, begun or limit
 }
 
 // A toolCall is what the agent has told of one. Its name and title are cut short, and so is its input once that is announced.
@@ -45,18 +45,18 @@ type toolCall struct {
 	output             output
 	kind               sdk.ToolKind
 	announced          bool
-	own                bool    // the tool is one of rouse's
-	whole              account // only in a turn that asks
+	own                bool        // the tool is one of rouse's
+	details            callDetails // only in a turn that asks
 }
 
-func newTranscript(turn wake.Turn, session sdk.SessionId) *transcript {
-	return &transcript{
-		turn: turn, session: session, speech: speech{broken: map[sdk.MessageId]int{}},
-		running: map[sdk.ToolCallId]*toolCall{}, moved: make(chan struct{}, 1),
+func newTracker(turn wake.Turn, session sdk.SessionId) *tracker {
+	return &tracker{
+		turn: turn, session: session, answerBuilder: answerBuilder{broken: map[sdk.MessageId]int{}},
+		running: map[sdk.ToolCallId]*toolCall{}, changed: make(chan struct{}, 1),
 	}
 }
 
-func (t *transcript) update(n sdk.SessionNotification) error {
+func (t *tracker) update(n sdk.SessionNotification) error {
 	switch u := n.Update; {
 	case n.SessionId != t.session: // a subagent's
 	case u.AgentMessageChunk != nil:
@@ -68,19 +68,19 @@ func (t *transcript) update(n sdk.SessionNotification) error {
 	case u.ToolCallUpdate != nil:
 		t.updateTool(u.ToolCallUpdate)
 	case u.UsageUpdate != nil:
-		t.counted, t.countsResponses = true, true
+		t.usageFollowed, t.sendsUsage = true, true
 	case u.SessionInfoUpdate != nil:
 		t.codexStatus(u.SessionInfoUpdate)
 	}
 	return nil
 }
 
-func (t *transcript) say(chunk *sdk.SessionUpdateAgentMessageChunk) error {
+func (t *tracker) say(chunk *sdk.SessionUpdateAgentMessageChunk) error {
 	text := orZero(chunk.Content.Text).Text
 	if text == "" {
 		return nil
 	}
-	t.goOn()
+	t.modelResponded()
 	if _, retried := chunk.Meta["reset"]; retried { // Gemini CLI begins a broken response again
 		t.retract()
 	}
@@ -91,8 +91,8 @@ func (t *transcript) say(chunk *sdk.SessionUpdateAgentMessageChunk) error {
 	return err
 }
 
-func (t *transcript) think(chunk *sdk.SessionUpdateAgentThoughtChunk) error {
-	t.goOn()
+func (t *tracker) think(chunk *sdk.SessionUpdateAgentThoughtChunk) error {
+	t.modelResponded()
 	if _, retried := chunk.Meta["retry"]; retried { // as above, though no text may follow
 		t.retract()
 	}
@@ -102,27 +102,27 @@ func (t *transcript) think(chunk *sdk.SessionUpdateAgentThoughtChunk) error {
 	return nil
 }
 
-func (t *transcript) startTool(u *sdk.SessionUpdateToolCall) {
+func (t *tracker) startTool(u *sdk.SessionUpdateToolCall) {
 	// Claude Code and Codex show their housekeeping as a call, though the model made none.
 	if u.Name == nil && u.Kind == sdk.ToolKindThink && u.Title == "Compact conversation" {
 		t.turn.Observe(wake.Activity{Notice: "the context is full, so the agent summarises it"})
 		return
 	}
-	t.goOn()
+	t.modelResponded()
 	c := t.toolCall(sdk.ToolCallUpdate{
 		ToolCallId: u.ToolCallId, Name: sdk.PatchFromPtr(u.Name), Title: sdk.PatchSet(u.Title),
 		Kind: sdk.PatchSet(u.Kind), RawInput: sdk.PatchSet(u.RawInput), Content: sdk.PatchSet(u.Content),
 	})
 	_, codexMCP := u.Meta["is_mcp_tool_call"]
 	c.own = runner.IsOwnTool(ownTool(c, codexMCP)) || runner.IsOwnTool(geminiTool(u.ToolCallId))
-	if u.Status != sdk.ToolCallStatusPending || u.RawInput == nil || len(c.input)+len(c.wholeTitle) > maxHeld { // else its arguments are still to come
+	if u.Status != sdk.ToolCallStatusPending || u.RawInput == nil || len(c.input)+len(c.wholeTitle) > maxOutput { // else its arguments are still to come
 		t.announce(c)
 	}
 	c.output.add(u.Content, u.RawOutput, u.Meta)
 	t.setStatus(u.ToolCallId, c, u.Status)
 }
 
-func (t *transcript) updateTool(u *sdk.SessionToolCallUpdate) {
+func (t *tracker) updateTool(u *sdk.SessionToolCallUpdate) {
 	if t.running[u.ToolCallId] == nil {
 		return
 	}
@@ -139,38 +139,38 @@ func (t *transcript) updateTool(u *sdk.SessionToolCallUpdate) {
 }
 
 // toolCall returns the call that u is about, with what u adds to it.
-func (t *transcript) toolCall(u sdk.ToolCallUpdate) *toolCall {
+func (t *tracker) toolCall(u sdk.ToolCallUpdate) *toolCall {
 	c := t.running[u.ToolCallId]
 	if c == nil {
 		c = &toolCall{id: words.Prefix(string(u.ToolCallId), maxSessionID)}
 		t.called = true
 		if t.steerWaits() {
-			t.finish() // it may be a finished answer, and this call the steer's doing
+			t.finish() // the text so far may be a finished answer, and this call a response to the steer
 		}
 		t.call(c)
-		if len(t.running) < maxRunning && len(u.ToolCallId) <= maxSessionID {
+		if len(t.running) < maxTrackedCalls && len(u.ToolCallId) <= maxSessionID {
 			t.running[u.ToolCallId] = c
 		}
 	}
-	c.name = cmp.Or(short(u.Name), c.name)
-	c.title = cmp.Or(short(u.Title), c.title)
-	c.kind = cmp.Or(sdk.ToolKind(short(u.Kind)), c.kind)
+	c.name = cmp.Or(shortValue(u.Name), c.name)
+	c.title = cmp.Or(shortValue(u.Title), c.title)
+	c.kind = cmp.Or(sdk.ToolKind(shortValue(u.Kind)), c.kind)
 	if input, _ := u.RawInput.Value(); !c.announced {
 		title, _ := u.Title.Value()
 		c.input, c.wholeTitle = cmp.Or(string(input), c.input), cmp.Or(title, c.wholeTitle)
 	}
 	if t.turn.Ask != nil {
-		c.whole.add(u)
+		c.details.add(u)
 	}
 	return c
 }
 
-func short[T ~string | json.RawMessage](p sdk.Patch[T]) string {
+func shortValue[T ~string | json.RawMessage](p sdk.Patch[T]) string {
 	v, _ := p.Value()
 	return fmt.Sprintf("%.200s", v)
 }
 
-func (t *transcript) announce(c *toolCall) {
+func (t *tracker) announce(c *toolCall) {
 	if !c.announced {
 		c.announced = true
 		t.turn.Observe(c.activity())
@@ -196,25 +196,25 @@ func (c *toolCall) activity() wake.Activity {
 	return a
 }
 
-func (t *transcript) setStatus(id sdk.ToolCallId, c *toolCall, status sdk.ToolCallStatus) {
+func (t *tracker) setStatus(id sdk.ToolCallId, c *toolCall, status sdk.ToolCallStatus) {
 	if status != sdk.ToolCallStatusCompleted && status != sdk.ToolCallStatusFailed {
-		c.output.hold()
+		c.output.truncate()
 		return
 	}
 	t.turn.Observe(wake.Activity{Result: &wake.ToolResult{Text: c.output.take(), Failed: status == sdk.ToolCallStatusFailed}, CallID: c.id})
 	if delete(t.running, id); len(t.running) == 0 {
 		t.pauses++
-		t.counted = false
+		t.usageFollowed = false
 	}
 }
 
-func (t *transcript) promptEnded() {
+func (t *tracker) promptEnded() {
 	t.pauses++
 	t.finish()
 }
 
-// goOn records that the model has been heard from.
-func (t *transcript) goOn() {
+// modelResponded records that the model has sent text, reasoning or a call.
+func (t *tracker) modelResponded() {
 	t.denied = false
 	if t.begun && t.passed == t.pauses {
 		return
@@ -223,19 +223,19 @@ func (t *transcript) goOn() {
 	t.signal()
 }
 
-func (t *transcript) signal() {
+func (t *tracker) signal() {
 	select {
-	case t.moved <- struct{}{}:
+	case t.changed <- struct{}{}:
 	default:
 	}
 }
 
 // steerWaits reports whether the latest steer has yet to enter. No agent says
 // when one does, so the sign is that it has gone on from the next pause.
-func (t *transcript) steerWaits() bool { return t.passed < t.steerPause }
+func (t *tracker) steerWaits() bool { return t.passed < t.steerPause }
 
 // doing says where the turn stands, to tell a slow tool from a slow model.
-func (t *transcript) doing() string {
+func (t *tracker) doing() string {
 	for _, c := range t.running {
 		return fmt.Sprintf("while running the tool %.64q", c.activity().Tool)
 	}

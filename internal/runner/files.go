@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,16 +18,48 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
+// An Image is a file that a model can be shown.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+// Base64 returns the image as the protocols carry it.
+func (i Image) Base64() string { return base64.StdEncoding.EncodeToString(i.Data) }
+
+// sniffLength is how many bytes [http.DetectContentType] looks at.
+const sniffLength = 512
+
+// imageTypes are those that every provider takes.
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
+// Images returns the first of a turn's files that are images, going by their content, of
+// at most budget bytes together. The agent finds the others by their paths, as it does any file.
+func Images(ctx context.Context, turn wake.Turn, budget int64) (images []Image) {
+	for _, f := range turn.Files {
+		if f.Size > budget || len(images) == wake.MaxFiles {
+			continue
+		}
+		if _, mediaType := readStart(ctx, f, sniffLength); !slices.Contains(imageTypes, mediaType) {
+			continue // without reading all of it
+		}
+		if data, mediaType := readStart(ctx, f, int(f.Size)); slices.Contains(imageTypes, mediaType) && int64(len(data)) == f.Size {
+			images, budget = append(images, Image{mediaType, data}), budget-f.Size
+		}
+	}
+	return images
+}
+
 // MaxTexts is the most bytes of files that go into one prompt.
 const MaxTexts = 64 << 10
 
-// Texts returns what to add to the prompt of an agent that has no tool to open files: at most
-// budget bytes of those that are text, fenced, and how many it gets nothing of. Images are for [Images].
+// Texts returns what to add to the prompt of an agent that has no tool to open files: up to budget
+// bytes of the text files, fenced, and a count of the files left out. It skips images; see [Images].
 func Texts(ctx context.Context, files []wake.File, budget int) string {
 	var added strings.Builder
 	unread := 0
 	for _, f := range files {
-		start, mediaType := readStart(ctx, f, max(budget, telling))
+		start, mediaType := readStart(ctx, f, max(budget, sniffLength))
 		switch {
 		case slices.Contains(imageTypes, mediaType):
 		case !strings.HasPrefix(mediaType, "text/") || budget <= 0:

@@ -25,14 +25,14 @@ var (
 	modelName     = regexp.MustCompile(`_MODEL$`)
 )
 
-// A sieve takes the keys out of settings, and notes what it comes across.
-type sieve struct {
+// A keyFilter takes the API keys out of settings. It records whether it found one, and which variables they refer to.
+type keyFilter struct {
 	variables []string
 	foundKey  bool
 }
 
-// object sifts an object in place. In a free one, any value that looks like a key counts as one.
-func (s *sieve) object(entries map[string]any, free bool) {
+// object filters an object in place. If free is set, the user chose its names, so any value that looks like a key is taken out.
+func (s *keyFilter) object(entries map[string]any, free bool) {
 	for name, value := range entries {
 		if env, ok := value.(map[string]any); ok && name == "env" {
 			s.environment(env)
@@ -45,14 +45,14 @@ func (s *sieve) object(entries map[string]any, free bool) {
 }
 
 // environment drops a key outright, since a stand-in would win over one that the guest is given.
-func (s *sieve) environment(env map[string]any) {
+func (s *keyFilter) environment(env map[string]any) {
 	maps.DeleteFunc(env, func(name string, value any) bool {
 		text, _ := value.(string)
 		return !modelVariable.MatchString(name) || s.text(name, text, !modelName.MatchString(name)) != text
 	})
 }
 
-func (s *sieve) names(value any) {
+func (s *keyFilter) names(value any) {
 	switch v := value.(type) {
 	case string:
 		s.variables = append(s.variables, v)
@@ -63,7 +63,7 @@ func (s *sieve) names(value any) {
 	}
 }
 
-func (s *sieve) value(name string, value any, free bool) any {
+func (s *keyFilter) value(name string, value any, free bool) any {
 	switch v := value.(type) {
 	case string:
 		return s.text(name, v, free)
@@ -77,7 +77,7 @@ func (s *sieve) value(name string, value any, free bool) any {
 	return value
 }
 
-func (s *sieve) text(name, text string, free bool) string {
+func (s *keyFilter) text(name, text string, free bool) string {
 	if match := reference.FindStringSubmatch(text); match != nil {
 		s.variables = append(s.variables, match[1]+match[2]+match[3])
 		return text

@@ -9,8 +9,8 @@ import (
 	"github.com/rouse/rouse/internal/runner"
 )
 
-// A transcript follows what the model says in one turn.
-type transcript struct {
+// A tracker follows what the model says in one turn.
+type tracker struct {
 	said answer.Transcript
 	last message // the model's latest response
 
@@ -25,7 +25,7 @@ type transcript struct {
 }
 
 // stream takes a piece of the response that is coming in.
-func (t *transcript) stream(kind, delta string) error {
+func (t *tracker) stream(kind, delta string) error {
 	if t.streamed == 0 {
 		t.open, t.last = nil, message{}
 	}
@@ -39,7 +39,7 @@ func (t *transcript) stream(kind, delta string) error {
 }
 
 // responded takes a response that has ended.
-func (t *transcript) responded(m message) error {
+func (t *tracker) responded(m message) error {
 	t.last, t.open, t.streamed = m, []byte(m.text()), 0
 	if t.total+len(t.open) > runner.MaxText {
 		return fmt.Errorf("pi's model sent over %d MiB of text, with no end in sight", runner.MaxText>>20)
@@ -51,7 +51,7 @@ func (t *transcript) responded(m message) error {
 }
 
 // keep makes the open text part of the answer.
-func (t *transcript) keep() {
+func (t *tracker) keep() {
 	t.said.Say(string(t.open))
 	if t.last.cutOff() {
 		t.said.CutOff()
@@ -59,7 +59,7 @@ func (t *transcript) keep() {
 	t.total, t.open = t.total+len(t.open), nil
 }
 
-func (t *transcript) called(tool string) {
+func (t *tracker) called(tool string) {
 	t.keep()
 	if t.calledTool = true; !runner.IsOwnTool(tool) {
 		t.said.Work()
@@ -67,7 +67,7 @@ func (t *transcript) called(tool string) {
 }
 
 // steered notes that a steer has entered the history.
-func (t *transcript) steered() {
+func (t *tracker) steered() {
 	if t.last.StopReason == "stop" || t.last.cutOff() {
 		t.keep()
 		t.said.Finish()
@@ -76,13 +76,13 @@ func (t *transcript) steered() {
 }
 
 // answer returns the answer so far.
-func (t *transcript) answer() string {
+func (t *tracker) answer() string {
 	t.keep()
 	return t.said.Answer()
 }
 
-// verdict says what is wrong with the way the last response ended, if anything is.
-func (t *transcript) verdict() error {
+// checkEnding says what is wrong with the way the last response ended, if anything is.
+func (t *tracker) checkEnding() error {
 	switch {
 	case t.last.failed():
 		return fmt.Errorf("pi's model failed: %w", t.failure(cmp.Or(t.last.ErrorMessage, t.last.StopReason)))
