@@ -47,15 +47,25 @@ type (
 	}
 )
 
-// canSupervise keeps a binary that never calls Supervise from running its own
-// main, or its tests, in place of a supervisor.
+// canSupervise keeps a binary that never calls Supervise from starting programs. It
+// would run its own main, or its tests, in place of SSH's way out of a sandbox.
 var canSupervise atomic.Bool
+
+func isSupervisor() bool { return len(os.Args) == 1 && os.Args[0] == supervisorName }
+
+// Each turn waits for a supervisor to start. So it does not wait for main, before
+// which Go initialises all the other packages: that takes longer than the rest of its start.
+func init() {
+	if isSupervisor() {
+		Supervise()
+	}
+}
 
 // Supervise must be called first in main, and in TestMain. It returns at once,
 // unless this process is a supervisor or SSH's way out of a sandbox: then it does that job and exits.
 func Supervise() {
 	bridge.Connect()
-	if len(os.Args) != 1 || os.Args[0] != supervisorName {
+	if !isSupervisor() {
 		canSupervise.Store(true)
 		return
 	}

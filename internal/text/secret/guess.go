@@ -43,7 +43,7 @@ var (
 	digit        = lazy(`\d`)
 )
 
-// lazy compiles a pattern on first use. Each turn starts the binary again as its supervisor, which needs none of these.
+// lazy compiles a pattern on first use, since most commands need none of these.
 func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
