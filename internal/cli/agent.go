@@ -172,8 +172,9 @@ func (a *app) clearCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "clear AGENT",
 		Short: "Start a conversation afresh",
-		Long: "Forget a conversation's context, and end what its people began: their turn, workers and appointment, and\n" +
-			"the ephemeral schedules. Each reminder that is dropped is printed. Jobs, their chains and queued messages stay.",
+		Long: "Forget a conversation's history. This also ends what people started there: a running turn, its workers,\n" +
+			"its appointment and any ephemeral schedules. It prints each reminder that it drops. Jobs, their chains and\n" +
+			"waiting messages stay.",
 		Args:              arguments(1, 1),
 		ValidArgsFunction: a.complete(agentIDs),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {

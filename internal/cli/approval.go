@@ -39,7 +39,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&always, "always", false, "list the calls that you have approved for always, instead")
-	cmd.AddCommand(a.onApproval(&cobra.Command{Use: "revoke ID", Short: "End an approval for always"}, true,
+	cmd.AddCommand(a.onApproval(&cobra.Command{Use: "revoke ID", Short: "Withdraw an approval that was given with --always"}, true,
 		func(ctx context.Context, c *client.Client, id int64) (api.Approval, string, error) {
 			r, err := c.Revoke(ctx, id)
 			return r, "Revoked. This call will be asked about again.", err

@@ -44,9 +44,9 @@ func (a *app) channelsCommand() *cobra.Command {
 		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: arguments(1, 1), ValidArgsFunction: a.complete(channelAddresses), RunE: a.withDaemon(run)})
 	}
 	add("test CHANNEL", "Send one line to a channel", a.testChannel)
-	add("backlog CHANNEL", "Show the oldest of what a channel has not taken", a.showBacklog)
-	add("retry (CHANNEL | DELIVERY)", "Send again all that a channel has not taken, or one delivery", a.redeliver)
-	add("discard (CHANNEL | DELIVERY)", "Give up all that a channel has not taken, or one delivery", a.discard)
+	add("backlog CHANNEL", "Show a channel's oldest undelivered messages", a.showBacklog)
+	add("retry (CHANNEL | DELIVERY)", "Send a channel's undelivered messages again, or one of them", a.redeliver)
+	add("discard (CHANNEL | DELIVERY)", "Give up a channel's undelivered messages, or one of them", a.discard)
 	return cmd
 }
 

@@ -14,9 +14,9 @@ func (a *app) eraseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "erase AGENT",
 		Short: "Delete all that is stored about an agent, for good",
-		Long: "Stop an agent, and delete its inbox, schedules, contexts, history, spend, files and unsent answers, and its\n" +
-			"folder with its sign-in and working trees. It may have left the config. If it has not, the config is reloaded,\n" +
-			"and the agent begins anew. Backups, logs and a workdir of your own are not touched. At a terminal it asks first.",
+		Long: "Stop an agent, and delete its messages, schedules, history, spend, files and unsent answers, and its\n" +
+			"folder with its sign-in and working trees. If the agent is still in the config, rouse reloads that, and\n" +
+			"the agent starts with no past. Backups, logs and a workdir of your own stay. At a terminal it asks first.",
 		Args:              arguments(1, 1),
 		ValidArgsFunction: a.complete(agentIDs),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {

@@ -16,9 +16,9 @@ func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [flags] [-- PROGRAM [ARG...]]",
 		Short: "Find your agent, and write a first config",
-		Long: "Find the agents that are installed, ask what cannot be told from the machine, and write a short\n" +
-			"config: to the file of -c or $ROUSE_CONFIG, else to the user's config folder. It never overwrites\n" +
-			"one. Flags answer the questions, and without a terminal none is asked.",
+		Long: "Find the installed agents, ask a few questions, and write a short config. It goes to the file that -c or\n" +
+			"$ROUSE_CONFIG names, or else to your user's config folder, and never overwrites one. Flags can answer the\n" +
+			"questions. Without a terminal, none is asked.",
 		Example: "  rouse init\n" +
 			"  rouse init --runner claude --channel telegram --operator 1234\n" +
 			"  rouse init --runner openai --model qwen3\n" +

@@ -23,8 +23,8 @@ func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
 		Short: "Print the jobs of OpenClaw, Hermes, Claude Code or Codex as a job file",
-		Long: "Print the jobs in other schedulers' files as one file for the key include, and apply nothing. What\n" +
-			"cannot be carried over stands in a comment, and is listed on stderr. The FILE - is standard input.",
+		Long: "Print other schedulers' jobs as a job file, for an agent's include key. This changes nothing. Whatever\n" +
+			"cannot be carried over is named in a comment, and on standard error. A FILE of - is standard input.",
 		Example: "  rouse import ~/.hermes/cron/jobs.json > jobs/hermes.yaml\n" +
 			"  rouse import ~/.codex/automations/*/automation.toml --zone Europe/Berlin > jobs/codex.yaml\n" +
 			"  openclaw automations list --all --json | rouse import - > jobs/openclaw.yaml",

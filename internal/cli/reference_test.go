@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rouse/rouse/internal/testkit/golden"
 )
@@ -40,7 +41,11 @@ func document(page *strings.Builder, cmd *cobra.Command) {
 		text = cmd.Short + "."
 	}
 	fmt.Fprintf(page, "\n### `%s`\n\n%s\n", strings.TrimSuffix(cmd.UseLine(), " [flags]"), text)
-	if block := strings.Trim(cmd.LocalNonPersistentFlags().FlagUsages()+"\n"+cmd.Example, "\n"); block != "" {
+	flags := cmd.LocalNonPersistentFlags().FlagUsages()
+	if cmd.Name() == "edit" {
+		flags = referToScheduleFlags(page, cmd)
+	}
+	if block := strings.Trim(flags+"\n"+cmd.Example, "\n"); block != "" {
 		fmt.Fprintf(page, "\n```text\n%s\n```\n", block)
 	}
 	for _, sub := range cmd.Commands() {
@@ -48,4 +53,25 @@ func document(page *strings.Builder, cmd *cobra.Command) {
 			document(page, sub)
 		}
 	}
+}
+
+// referToScheduleFlags spares the page a second list of the flags of `rouse schedule`. It names those that cmd lacks,
+// and returns the usage of those that only cmd has.
+func referToScheduleFlags(page *strings.Builder, cmd *cobra.Command) string {
+	schedule, _, _ := cmd.Root().Find([]string{"schedule"})
+	var lacking []string
+	schedule.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
+		if cmd.Flag(flag.Name) == nil {
+			lacking = append(lacking, "`--"+flag.Name+"`")
+		}
+	})
+	fmt.Fprintf(page, "\nIt takes the flags of `rouse schedule`, except %s.\n", strings.Join(lacking, " and "))
+
+	var own pflag.FlagSet
+	cmd.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
+		if schedule.Flag(flag.Name) == nil {
+			own.AddFlag(flag)
+		}
+	})
+	return own.FlagUsages()
 }

@@ -60,8 +60,8 @@ func (a *app) resyncCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "resync",
 		Short: "Mend the schedules after the clock was ahead",
-		Long: "Take the present clock to be right. Each schedule that waits for a time which was worked out while\n" +
-			"the clock was ahead gets its right one, and so do retries and deliveries. See that `date` is right first.",
+		Long: "After the clock was ahead, work out the next times of schedules, retries and deliveries again from the\n" +
+			"present clock. Check first that `date` is right.",
 		Args: arguments(0, 0),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, _ []string) error {
 			mended, err := c.Resync(ctx)

@@ -17,8 +17,9 @@ func (a *app) retryCommand() *cobra.Command {
 		Use:   "retry (TURN | --agent AGENT)",
 		Short: "Try a failed turn again now",
 		Long: "Try a failed turn again now. A message that has failed for good gets its attempts back, and one that\n" +
-			"awaits its next attempt waits no longer. --agent queues all messages that have failed for good. Of a cron's\n" +
-			"failed wakeups it queues only the latest, and none if the cron has since succeeded or been resumed.",
+			"awaits its next attempt waits no longer. --agent retries all messages that have failed for good. Of a\n" +
+			"repeating schedule's runs it retries only the latest, unless the schedule has since succeeded or been\n" +
+			"resumed.",
 	}, "Queued %s again.", (*client.Client).Retry, (*client.Client).RetryFailed)
 }
 

@@ -166,7 +166,7 @@ func (a *app) fireCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "fire ID",
 		Short:             "Make a schedule due now",
-		Long:              "Make a schedule due now. That leaves a cron's next time alone. It uses up a one-shot, so at a\nterminal it asks first.",
+		Long:              "Make a schedule due now. A repeating schedule keeps its next time. A one-shot is used up, so at a\nterminal it asks first.",
 		Args:              arguments(1, 1),
 		ValidArgsFunction: a.complete(scheduleIDs),
 		RunE: a.withDaemon(func(ctx context.Context, c *client.Client, args []string) error {

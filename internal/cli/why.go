@@ -20,9 +20,9 @@ func (a *app) whyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why (ID | AGENT | TURN)",
 		Short: "Explain why something ran, or did not",
-		Long: "Explain the latest occurrences of a schedule, also of one that is gone: the fate of each with its\n" +
-			"reason, what it cost and where the answer went. An agent's id covers all that came to its inbox,\n" +
-			"and a turn's number the messages of that turn. What the agent booked is traced to where it began.",
+		Long: "Explain what became of a schedule's latest occurrences, what each cost and where its answer went. This\n" +
+			"works for a removed schedule too. With an AGENT it covers all of that agent's messages, and with a TURN\n" +
+			"those of that turn. Whatever the agent booked is traced back to where it began.",
 		Example:           "  rouse why demo/briefing\n  rouse why demo/wake\n  rouse why 42",
 		Args:              arguments(1, 1),
 		ValidArgsFunction: a.complete(scheduleIDs, agentIDs),

@@ -24,7 +24,7 @@ var setup = channel.Setup{
 		{Name: addressFlag, Usage: "the `ADDRESS` of the agent's mail account"},
 		{Name: imapFlag, Usage: "that account's IMAP server, as `HOST[:PORT]`, or none to only send"},
 		{Name: smtpFlag, Usage: "that account's SMTP server, as `HOST[:PORT]`"},
-		{Name: authServerFlag, Usage: "the `NAME` that starts the Authentication-Results header of its mail, if that is to be believed"},
+		{Name: authServerFlag, Usage: "the `NAME` that starts the Authentication-Results header of its mail, to trust that check"},
 		{Name: tokenFlag, Usage: "a shell `COMMAND` that prints that account's OAuth token, in place of a password"},
 	},
 }
