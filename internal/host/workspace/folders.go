@@ -98,14 +98,18 @@ func removeAll(dir string) error {
 		return err
 	}
 	defer root.Close()
-	// What cannot be unlocked is reported by the removal.
-	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
+	unlock(root, ".")
+	return os.RemoveAll(dir)
+}
+
+// unlock makes a folder and those below it writable, so that they can be removed. What it cannot unlock is reported by the removal.
+func unlock(root *os.Root, folder string) {
+	_ = fs.WalkDir(root.FS(), folder, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() {
 			_ = root.Chmod(path, 0o700)
 		}
 		return nil
 	})
-	return os.RemoveAll(dir)
 }
 
 func (w *Workspace) writeFile(name string, data []byte) error {

@@ -146,8 +146,7 @@ func replaceBelow(dir, name string, data []byte) error {
 		return err
 	}
 	defer root.Close()
-	old, err := root.Lstat(name)
-	if data == nil && errors.Is(err, fs.ErrNotExist) {
+	if _, err := root.Lstat(name); data == nil && errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if folder := filepath.Dir(name); folder != "." {
@@ -155,7 +154,12 @@ func replaceBelow(dir, name string, data []byte) error {
 			return err
 		}
 	}
-	if data == nil || old != nil && old.IsDir() {
+	old, err := root.Lstat(name) // only now, since the agent may have locked the folder above it
+	isFolder := err == nil && old.IsDir()
+	if isFolder {
+		unlock(root, name)
+	}
+	if data == nil || isFolder {
 		if err := root.RemoveAll(name); err != nil || data == nil {
 			return err
 		}

@@ -89,6 +89,7 @@ func TestAGuestStartsEachTimeWithTheAgentsSettings(t *testing.T) {
 		for _, change := range []string{
 			"echo {} > .pi/agent/models.json; echo {} > .pi/agent/settings.json",
 			"rm .pi/agent/models.json; mkdir -p .pi/agent/models.json/x; chmod 0 .pi/agent",
+			"rm .pi/agent/models.json; mkdir -p .pi/agent/models.json/x/y; chmod 0 .pi/agent/models.json/x .pi/agent/models.json",
 			"rm -r .pi; ln -s " + outside + " .pi",
 		} {
 			asGuest(t, ws, c, "cd; "+change)
