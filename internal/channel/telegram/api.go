@@ -27,12 +27,17 @@ type bot struct {
 	cfg    chat.Config
 	token  secret.Text
 	client *chat.Client
+
+	lookEvery, lookAgainAfter time.Duration
 }
 
 func newBot(cfg chat.Config) *bot {
 	token := cfg.Tokens[0].Reveal()
 	key := secret.New(token[strings.LastIndex(token, ":")+1:]) // the part that survives URL encoding
-	return &bot{cfg: cfg, token: cfg.Tokens[0], client: chat.NewClient("Telegram", cfg.Tokens[0], key)}
+	return &bot{
+		cfg: cfg, token: cfg.Tokens[0], client: chat.NewClient("Telegram", cfg.Tokens[0], key),
+		lookEvery: lookEvery, lookAgainAfter: lookAgainAfter,
+	}
 }
 
 // params are those of a method.

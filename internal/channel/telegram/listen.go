@@ -69,7 +69,7 @@ type listener struct {
 func (l *listener) key(u update) string { return fmt.Sprintf("%d/%d", l.me.ID, u.ID) }
 
 func (l *listener) takeAll(ctx context.Context, updates []update) (err error) {
-	looks := time.NewTicker(lookEvery)
+	looks := time.NewTicker(l.lookEvery)
 	defer looks.Stop()
 	for _, u := range updates {
 		next := cursor{u.ID + 1, time.Now().Unix()}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rouse/rouse/internal/channel"
 	"github.com/rouse/rouse/internal/channel/chat"
+	"github.com/rouse/rouse/internal/channel/telegram"
 	"github.com/rouse/rouse/internal/rules/relay"
 	"github.com/rouse/rouse/internal/testkit/botapi"
 	"github.com/rouse/rouse/internal/testkit/expect"
@@ -352,7 +353,8 @@ func (in slowInbox) Receive(ctx context.Context, a relay.Arrival) error {
 func (slowInbox) Cursor(context.Context, string) (string, error) { return "", nil }
 
 func TestAGuestsSlowFileHoldsUpNoCommandOrButtonOfTheOperators(t *testing.T) {
-	c, api := start(t)
+	api := botapi.Start(t)
+	c := telegram.Impatient().New(config(api.URL, botapi.Token))
 	in := slowInbox{make(chan relay.Arrival, 100), make(chan struct{})}
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	var listening sync.WaitGroup
@@ -364,7 +366,7 @@ func TestAGuestsSlowFileHoldsUpNoCommandOrButtonOfTheOperators(t *testing.T) {
 	})
 	api.Write(botapi.Written{Chat: group, From: stranger, FileName: "slow.bin", File: "x"})
 	<-in.got
-	api.Refuse("getUpdates", botapi.Flood(1)) // a look that fails is not the last
+	api.Refuse("getUpdates", &botapi.Error{Code: 502, Description: "Bad Gateway"}) // a look that fails is not the last
 	api.Say(operator, operator, "in its turn")
 	api.Say(operator, operator, "/stop")
 	api.Press(botapi.Message{ID: 1, Chat: operator}, operator, botapi.Button{Data: "deny:7"})

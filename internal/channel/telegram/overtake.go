@@ -28,9 +28,9 @@ func (l *listener) receive(ctx context.Context, in chat.Incoming, looks *time.Ti
 		case err := <-stored:
 			return err
 		case <-looks.C:
-			wait := lookEvery
+			wait := l.lookEvery
 			if err := l.lookAhead(ctx); err != nil {
-				wait = max(lookAgainAfter, channel.Verdict(err).RetryAfter)
+				wait = max(l.lookAgainAfter, channel.Verdict(err).RetryAfter)
 			}
 			looks.Reset(wait)
 		}
