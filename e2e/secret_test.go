@@ -239,7 +239,8 @@ func (w watcher) everyRoute() {
 
 // names returns what may follow each route's fixed start.
 func (w watcher) names() map[string][]string {
-	names := map[string][]string{"/v1/timeline/": {"demo", "keyed", "gateway"}}
+	ids := []string{"demo", "keyed", "gateway"}
+	names := map[string][]string{"/v1/agents/": ids, "/v1/timeline/": ids}
 	add := func(prefix string, name any) { names[prefix] = append(names[prefix], fmt.Sprint(name)) }
 	for _, turn := range history(w.t, w.Rig) {
 		add("/v1/turns/", turn.ID)
