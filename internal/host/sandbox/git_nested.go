@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -87,9 +88,7 @@ func (t worktree) isPlain(unfinished bool) bool {
 			return false
 		}
 	}
-	hooks, err := os.ReadDir(common + "/hooks")
-	isHook := func(hook fs.DirEntry) bool { return filepath.Ext(hook.Name()) != ".sample" }
-	if err != nil && exists(common+"/hooks") || slices.ContainsFunc(hooks, isHook) {
+	if mayHaveHooks(common + "/hooks") {
 		return false
 	}
 	text := readGitFile(common + "/config")
@@ -104,6 +103,16 @@ func (t worktree) isPlain(unfinished bool) bool {
 	}
 	elsewhere := func(path string) bool { return resolve(from(t.dir, path)).end != t.top }
 	return len(config) > 0 && !slices.ContainsFunc(config["core.worktree"], elsewhere)
+}
+
+// mayHaveHooks is false for a folder of samples, and for one that is missing, as while git makes or removes it.
+func mayHaveHooks(folder string) bool {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		_, err = os.Readlink(folder) // what a link leads to may appear later
+		return err == nil
+	}
+	return err != nil || slices.ContainsFunc(entries, func(hook fs.DirEntry) bool { return filepath.Ext(hook.Name()) != ".sample" })
 }
 
 // sweep sets aside each repository that has appeared in a checkout and is not plain, and says so.

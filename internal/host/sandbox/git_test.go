@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -148,12 +150,43 @@ func TestANestedRepositoryIsSetAsideWhileTheAgentStillRuns(t *testing.T) {
 		"listed last":     nest("a/b", monitor),
 		"configured last": nest("a/b", ":") + "(cd a/b; " + monitor + "); ",
 		"hooked last":     nest("a/b", ":") + "touch a/b/.git/hooks/post-index-change; ",
+		"hooks as a link": nest("a/b", "rm -r .git/hooks && ln -s later .git/hooks"),
 		"moved in last":   listed + "git init -q c/b; (cd c/b; " + monitor + "); mv c a; ",
 	} {
 		t.Run(name, func(t *testing.T) {
 			work, b := checkout(t, "")
 			wantOutput(t, b, shell("", asSomeone+"cd "+work+"; "+script+awaitGone("a/b/.git")+"echo gone"), "gone")
 		})
+	}
+}
+
+func TestEverydayUseOfGitSetsNothingAside(t *testing.T) {
+	work, b := checkout(t, "")
+	b.Git = new(GitWatch)
+	script := "set -e; cd " + work + "; git clone -q . cloned; git init -q fixture; git -C fixture config core.hooksPath hooks; " +
+		"for i in 1 2 3 4 5 6 7; do git clone -q . dep$i; git add dep$i 2>/dev/null; rm -rf dep$i; git clone -q . dep$i; done; echo done"
+	wantOutput(t, b, shell("", asSomeone+script), "done")
+	if notices := b.Git.Sweep(); notices != nil {
+		t.Errorf("got %q", notices)
+	}
+}
+
+func TestARepositoryIsPlainWhileGitMakesItsFolderOfHooks(t *testing.T) {
+	top := t.TempDir()
+	must.Do(t, os.Mkdir(top+"/.git", 0o700))
+	var git sync.WaitGroup
+	defer git.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	git.Go(func() {
+		for ctx.Err() == nil {
+			_, _ = os.Mkdir(top+"/.git/hooks", 0o700), os.Remove(top+"/.git/hooks")
+		}
+	})
+	for range 2000 {
+		if !(worktree{top + "/.git", top}).isPlain(true) {
+			t.Fatal("it would be set aside")
+		}
 	}
 }
 
