@@ -20,6 +20,7 @@ const (
 	turnsCutOff      = "turns cut off"
 	turnsFailed      = "turns that failed"
 	deliveriesCutOff = "deliveries cut off"
+	sentTwice        = "answers that one daemon sent twice"
 )
 
 // An audit holds what came of a load to docs/guarantees.md. What was asked, thought and
@@ -86,13 +87,13 @@ func (a *audit) drain() {
 	until(a.t, a.r, "what was kept is delivered", done)
 }
 
-// checkDeliveries holds that a repeat has the id and the channel of the first attempt.
+// checkDeliveries holds that a repeat has the id and the channel of the first attempt. It counts the repeats that no kill explains.
 func (a *audit) checkDeliveries() {
 	arrivals := slices.Clone(a.arrivals)
 	for _, m := range a.bot.Sent(0) {
 		arrivals = append(arrivals, arrival{channel: fmt.Sprint("telegram:", m.Chat), text: replyPattern.FindString(m.Text), taken: true})
 	}
-	first := map[string]arrival{}
+	first, seen := map[string]arrival{}, map[arrival]bool{}
 	for _, d := range arrivals {
 		if _, ours := a.replies[d.text]; !ours {
 			continue
@@ -102,6 +103,10 @@ func (a *audit) checkDeliveries() {
 		} else if a.tally[deliveriesCutOff]++; d.id != f.id || d.channel != f.channel {
 			a.t.Errorf("an answer came as %+v, and again as %+v", f, d)
 		}
+		if seen[d] && d.connection != 0 {
+			a.tally[sentTwice]++
+		}
+		seen[d] = true
 		if d.taken && !a.delivered[d.text].taken {
 			a.delivered[d.text], a.order = d, append(a.order, d.text)
 		}

@@ -73,6 +73,9 @@ func soak(t *testing.T, db database, random *rand.Rand, n int) tally {
 	if counts[turnsFailed] > 0 {
 		t.Error("a kill has made a later turn fail")
 	}
+	if counts[sentTwice] > 0 {
+		t.Errorf("%d answers were sent again by the daemon that had just delivered them", counts[sentTwice])
+	}
 	if strings.Contains(k.r.Log(), "\ngoroutine ") {
 		t.Error("a daemon crashed before it was killed")
 	}

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -68,6 +70,7 @@ type reply struct {
 type arrival struct {
 	id, channel, text string
 	taken             bool
+	connection        int64 // two arrivals on one come from the same daemon; 0 if unknown
 }
 
 func newWitness(t testing.TB, commands string) *witness {
@@ -186,7 +189,8 @@ func (w *witness) book(jobs []string, prompt string) (calls []model.ToolCall) {
 
 // startHooks returns the URL below which each webhook's answers go, to the path of its address.
 func (w *witness) startHooks() string {
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	type connectionKey struct{}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var d delivery
 		if body, _ := io.ReadAll(r.Body); json.Unmarshal(body, &d) != nil {
 			return // the daemon was killed
@@ -195,9 +199,15 @@ func (w *witness) startHooks() string {
 		case "approval":
 			tell(w.asked)
 		case "answer":
-			w.arrive(r.Context(), arrival{id: d.ID, channel: r.URL.Path[1:], text: d.Text})
+			connection, _ := r.Context().Value(connectionKey{}).(int64)
+			w.arrive(r.Context(), arrival{id: d.ID, channel: r.URL.Path[1:], text: d.Text, connection: connection})
 		}
 	}))
+	var connections atomic.Int64
+	server.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
+		return context.WithValue(ctx, connectionKey{}, connections.Add(1))
+	}
+	server.Start()
 	w.t.Cleanup(server.Close)
 	return server.URL
 }
