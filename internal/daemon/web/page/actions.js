@@ -1,12 +1,12 @@
 // Buttons that ask the daemon for something, and the line that tells how it went.
 
-import { explain } from "./api.js";
+import { explain, send } from "./api.js";
 import { isRepeat } from "./clicks.js";
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { refresh } from "./state.js";
 import { prose } from "./words.js";
 
-const toast = part("toast");
+const toast = byId("toast");
 let hiding = 0;
 
 /** The actions that the daemon has yet to answer. @type {Set<string>} */
@@ -42,3 +42,11 @@ export function action(label, subject, ask, done, { question, look } = {}) {
   };
   return h(look ? `button.${look}` : "button", { onclick }, label);
 }
+
+/** @typedef {`agents/${string}` | `schedules/${string}/${string}`} Pausable */
+
+/** @param {string} id an agent's or a schedule's @param {Pausable} path */
+export const pauseButton = (id, path) => action("Pause", id, () => send("POST", `${path}/pause`), `Paused ${id}.`);
+
+/** @param {string} id @param {Pausable} path */
+export const resumeButton = (id, path) => action("Resume", id, () => send("POST", `${path}/resume`), `Resumed ${id}.`);

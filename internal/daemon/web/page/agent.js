@@ -2,24 +2,24 @@
 
 /** @import { Source } from "./drawer.js" */
 /** @import { Agent } from "./wire" */
-import { action } from "./actions.js";
+import { action, pauseButton, resumeButton } from "./actions.js";
 import { go, to } from "./address.js";
-import { get, send } from "./api.js";
-import { request, standingApproval } from "./approvals.js";
+import { get, getAgents, send } from "./api.js";
+import { openApproval, standingApproval } from "./approvals.js";
 import { composer } from "./composer.js";
 import { h } from "./dom.js";
 import { count, relative } from "./format.js";
 import { scheduleList } from "./schedules.js";
 import { meter, units } from "./spend.js";
 import { advice, pastOf } from "./why.js";
-import { badge, link, section, standing } from "./widgets.js";
+import { agentStatus, badge, link, section } from "./widgets.js";
 
 /** @param {string} id @returns {Source} */
 export function agentSheet(id) {
   const past = pastOf(id);
   return async () => {
     const [agents, schedules, open, always, why] = await Promise.all([
-      get("agents", { limit: 10_000 }),
+      getAgents(),
       get("schedules", { agent: id }),
       get("approvals", { agent: id }),
       get("approvals", { agent: id, always: true }),
@@ -28,9 +28,9 @@ export function agentSheet(id) {
     const agent = agents.items.find((a) => a.id.toLowerCase() === id.toLowerCase());
     return () => ({
       title: agent?.id ?? id,
-      badge: agent ? badge(agent.state, standing(agent)) : badge("silent", "Not in the config"),
+      badge: agent ? badge(agent.state, agentStatus(agent)) : badge("silent", "Not in the config"),
       body: [
-        ...open.items.map(request),
+        ...open.items.map(openApproval),
         agent && h("div.actions", { key: "actions" }, controls(agent)),
         agent && (agent.hold || agent.holds) && section("Held", holds(agent)),
         agent && section("Send a message", composer(agent.id)),
@@ -48,10 +48,9 @@ export function agentSheet(id) {
 
 /** @param {Agent} agent */
 function controls({ id, paused, hold, turns }) {
-  const resume = () => send("POST", `agents/${id}/resume`);
   return [
-    paused ? action("Resume", id, resume, `Resumed ${id}.`) : action("Pause", id, () => send("POST", `agents/${id}/pause`), `Paused ${id}.`),
-    hold && !paused && action("End the wait", id, resume, `${id} tries again now.`),
+    (paused ? resumeButton : pauseButton)(id, `agents/${id}`),
+    hold && !paused && action("End the wait", id, () => send("POST", `agents/${id}/resume`), `${id} tries again now.`),
     ...(turns ?? []).map((turn) => h("button", { key: turn.id, onclick: () => go(to.turn(turn.id)) }, `Watch turn ${turn.id}`)),
   ];
 }

@@ -3,7 +3,7 @@
 /** @import { Answer } from "./wire" */
 import { go, to } from "./address.js";
 import { explain, get } from "./api.js";
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { dateAndTime, SECOND } from "./format.js";
 import { formatted } from "./formatted.js";
 import { link, segments, titled } from "./widgets.js";
@@ -11,10 +11,10 @@ import { prose } from "./words.js";
 
 const TYPING_PAUSE = 200;
 /** The least time between fetches that new answers cause. */
-const NEWS_PACE = 3 * SECOND;
+const RELOAD_INTERVAL = 3 * SECOND;
 
-const input = part("search", HTMLInputElement);
-const list = part("answer-list");
+const input = byId("search", HTMLInputElement);
+const list = byId("answer-list");
 
 /** What is asked for, and how many pages of it. It is replaced and never changed, so a slow answer can tell that it is late. */
 let wanted = { search: "", all: false, pages: 0 };
@@ -23,7 +23,7 @@ let pending = 0;
 
 input.oninput = () => {
   clearTimeout(typing);
-  typing = setTimeout(() => part("answers").hidden || go(to.answers(input.value.trim(), wanted.all), { replace: true }), TYPING_PAUSE);
+  typing = setTimeout(() => byId("answers").hidden || go(to.answers(input.value.trim(), wanted.all), { replace: true }), TYPING_PAUSE);
 };
 
 /** @param {string} search @param {boolean} all @param {boolean} afresh fetches them even if they are the ones shown */
@@ -32,7 +32,7 @@ export function showAnswers(search, all, afresh) {
   if (search !== input.value.trim()) input.value = search;
   /** @type {[boolean, string][]} */
   const scopes = [[false, "Latest of each job"], [true, "All"]];
-  patch(part("answer-scope"), !search && segments("Which answers", scopes, all, (all) => go(to.answers("", all), { replace: true })));
+  patch(byId("answer-scope"), !search && segments("Which answers", scopes, all, (all) => go(to.answers("", all), { replace: true })));
   wanted = { search, all, pages: 1 };
   void load([]);
 }
@@ -41,8 +41,8 @@ export function showAnswers(search, all, afresh) {
 export function noteNewAnswer() {
   pending ||= setTimeout(() => {
     pending = 0;
-    if (!part("answers").hidden && wanted.pages === 1 && !wanted.search) void load([]);
-  }, NEWS_PACE);
+    if (!byId("answers").hidden && wanted.pages === 1 && !wanted.search) void load([]);
+  }, RELOAD_INTERVAL);
 }
 
 /** @param {Answer[]} newer the pages before this one */

@@ -6,7 +6,9 @@ import { recall } from "./storage.js";
 import { sentence } from "./words.js";
 
 /** How long an answer is waited for. The reader is warned much sooner. */
-const PATIENCE = MINUTE;
+const REQUEST_TIMEOUT = MINUTE;
+
+export const UNREACHABLE = "The daemon cannot be reached.";
 
 /** The daemon's answer to a request that it did not carry out. */
 export class Refusal extends Error {
@@ -23,7 +25,7 @@ export class Refusal extends Error {
 export function explain(error) {
   if (error instanceof Refusal) return sentence(error.message);
   if (error instanceof Error && error.name === "TimeoutError") return "The daemon has not answered. It may still do what it was asked.";
-  return "The daemon cannot be reached.";
+  return UNREACHABLE;
 }
 
 /** For a catch: turns "not found" into undefined. @param {unknown} error */
@@ -63,12 +65,14 @@ async function request(path, init) {
 export async function send(method, path, { query = {}, body, key } = {}) {
   const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
   const headers = { "Content-Type": "application/json", ...(key && { "Idempotency-Key": key }) };
-  const response = await request(`${path}?${search}`, { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE) });
+  const response = await request(`${path}?${search}`, { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(REQUEST_TIMEOUT) });
   return JSON.parse((await response.text()) || "null");
 }
 
 /** @template {string} Path @param {Path} path @param {Query} [query] */
 export const get = (path, query) => send("GET", path, { query });
+
+export const getAgents = () => get("agents", { limit: 10_000 });
 
 /** Returns a file's bytes with no type, so that no browser runs them. @param {number} id */
 export const getFile = async (id) => new Blob([await (await request(`files/${id}`, {})).blob()], { type: "application/octet-stream" });

@@ -12,7 +12,7 @@ import { link } from "./widgets.js";
 const call = ({ tool, input }) => h("div.quote.mono.exact", {}, h("b", {}, tool), " ", input);
 
 /** @param {Approval} approval */
-export function request(approval) {
+export function openApproval(approval) {
   const { id, agent, job, conversation, trust, turn, expiresAt } = approval;
   const approve = (/** @type {boolean} */ always) => () => send("POST", `approvals/${id}/approve`, { body: { always } });
   return h("div.approval", { key: `approval ${id}` },

@@ -2,11 +2,11 @@
 
 /** @import { Child } from "./dom.js" */
 /** @import { Approval, Concern } from "./wire" */
-import { action } from "./actions.js";
+import { action, resumeButton } from "./actions.js";
 import { go, to } from "./address.js";
 import { schedulePath, send } from "./api.js";
-import { request } from "./approvals.js";
-import { h, part, patch } from "./dom.js";
+import { openApproval } from "./approvals.js";
+import { byId, h, patch } from "./dom.js";
 import { count, relative } from "./format.js";
 import { redraw } from "./state.js";
 
@@ -21,7 +21,7 @@ export function drawAttention(approvals, concerns) {
   const total = approvals.length + concerns.length;
   const toggle = () => ((expanded = !expanded), redraw());
   document.title = total ? `(${total}) rouse` : "rouse";
-  patch(part("attention"),
+  patch(byId("attention"),
     total === 0
       ? h("p.calm", {}, h("span.tick"), "Nothing needs your attention.")
       : h("div.card", {},
@@ -30,14 +30,14 @@ export function drawAttention(approvals, concerns) {
             concerns.length > SHOWN_AT_FIRST &&
               h("div.controls", {}, h("button.quiet", { "aria-expanded": String(expanded), onclick: toggle }, expanded ? "Show fewer" : `Show all ${total}`))),
           h("ul.concerns", {},
-            approvals.map((approval) => h("li.held", { key: `approval ${approval.id}` }, sign(), request(approval))),
+            approvals.map((approval) => h("li.held", { key: `approval ${approval.id}` }, sign(), openApproval(approval))),
             (expanded ? concerns : concerns.slice(0, SHOWN_AT_FIRST)).map(entry))));
 }
 
 /** @param {Concern} concern */
 function entry(concern) {
   const { kind, agent, schedule, channel, turn, since, until, reason } = concern;
-  const { tone, title, remedies } = word(concern);
+  const { tone, title, remedies } = describe(concern);
   const when = until ? `goes on ${relative(until)}` : since && relative(since);
   const details = turn ? to.turn(turn) : schedule ? to.schedule(schedule) : agent && to.agent(agent);
   return h(`li.${tone}`, { key: [kind, agent, schedule, channel, kind === "held" ? reason : ""].join() },
@@ -47,7 +47,7 @@ function entry(concern) {
 }
 
 /** @param {Concern} concern @returns {{tone: "failed" | "held", title: string, remedies?: Child[]}} */
-function word({ kind, agent = "", schedule = "", channel = "", count: n }) {
+function describe({ kind, agent = "", schedule = "", channel = "", count: n }) {
   const messages = count(n, "message");
   const subject = schedule || agent;
   const failures = { query: { schedule: schedule || "none" } };
@@ -61,7 +61,7 @@ function word({ kind, agent = "", schedule = "", channel = "", count: n }) {
       return {
         tone: "failed",
         title: `${schedule} is paused after ${count(n, "failure")}`,
-        remedies: [action("Resume", schedule, () => send("POST", `${schedulePath(schedule)}/resume`), `Resumed ${schedule}.`)],
+        remedies: [resumeButton(schedule, schedulePath(schedule))],
       };
     case "failed":
       return {
@@ -80,7 +80,7 @@ function word({ kind, agent = "", schedule = "", channel = "", count: n }) {
       return {
         tone: "held",
         title: `${agent} is paused with ${messages} waiting`,
-        remedies: [action("Resume", agent, () => send("POST", `agents/${agent}/resume`), `Resumed ${agent}.`)],
+        remedies: [resumeButton(agent, `agents/${agent}`)],
       };
   }
 }

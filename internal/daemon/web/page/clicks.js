@@ -1,4 +1,4 @@
-// Tells the second half of a double click or tap, which may land on whatever the first has put under the pointer.
+// Recognises the second half of a double click or tap, which may land on whatever the first has put under the pointer.
 
 const REPEAT_TIME = 500;
 const REPEAT_DISTANCE = 12;

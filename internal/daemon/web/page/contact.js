@@ -1,7 +1,7 @@
 // Whether the daemon is heard from, and the warning, in the page and in each dialog, while it is not.
 
-import { explain, longestWait } from "./api.js";
-import { h, part, patch } from "./dom.js";
+import { longestWait, UNREACHABLE } from "./api.js";
+import { byId, h, patch } from "./dom.js";
 import { now, SECOND } from "./format.js";
 import { prose } from "./words.js";
 
@@ -24,9 +24,9 @@ export const lastKnown = () => lostAt || now();
 
 export function drawContact() {
   const hung = longestWait() > MAX_WAIT;
-  const warning = hung ? "The daemon does not answer." : contact.problem || (contact.stream === "broken" ? explain(undefined) : "");
+  const warning = hung ? "The daemon does not answer." : contact.problem || (contact.stream === "broken" ? UNREACHABLE : "");
   lostAt = warning ? lostAt || now() - longestWait() : 0;
   const state = contact.stream === "broken" ? "Reconnecting…" : warning ? "Out of date" : contact.stream === "open" && "Live";
-  patch(part("link"), state && [h(warning ? "i.dot.held" : "i.dot.ok"), state]);
+  patch(byId("link"), state && [h(warning ? "i.dot.held" : "i.dot.ok"), state]);
   for (const place of document.querySelectorAll(".contact")) patch(place, warning && [...prose(warning), " What you see may be out of date."]);
 }

@@ -93,7 +93,7 @@ function update(kept, wanted) {
  * @template {HTMLElement} [T=HTMLElement]
  * @param {string} id @param {new () => T} [type]
  */
-export function part(id, type) {
+export function byId(id, type) {
   const element = document.getElementById(id);
   if (!(element instanceof (type ?? HTMLElement))) throw new Error(`the page has no #${id}`);
   return /** @type {T} */ (element);

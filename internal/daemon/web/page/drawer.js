@@ -3,7 +3,7 @@
 /** @import { Child } from "./dom.js" */
 import { explain } from "./api.js";
 import { isRepeat } from "./clicks.js";
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { prose } from "./words.js";
 
 /**
@@ -29,8 +29,8 @@ import { prose } from "./words.js";
 
 const MAX_VISITS = 20;
 
-const dialog = part("drawer", HTMLDialogElement);
-const body = part("drawer-body");
+const dialog = byId("drawer", HTMLDialogElement);
+const body = byId("drawer-body");
 
 /** @type {Map<string, Visit>} */
 const visits = new Map();
@@ -93,10 +93,10 @@ export async function refreshDrawer() {
   if (visit === wanted) present(visit);
 }
 
-export function drawDrawer() {
+function drawDrawer() {
   if (!shown?.draw) return;
   const sheet = shown.draw();
-  patch(part("drawer-head"),
+  patch(byId("drawer-head"),
     shown.nested && h("button.icon", { key: "back", "aria-label": "Back", onclick: () => history.back() }, h("span.chevron.left")),
     h("h2", { id: "drawer-title" }, h("span", {}, sheet.title), sheet.suffix && h("span", {}, sheet.suffix)),
     sheet.badge,
@@ -105,7 +105,7 @@ export function drawDrawer() {
   return sheet;
 }
 
-/** Draws the sheet as it stands now, and lets it grow. */
+/** Draws the sheet again, and fetches what has been added to it, such as the steps of a running turn. */
 export async function advanceDrawer() {
   const grow = drawDrawer()?.grow;
   if (!grow || growing) return;

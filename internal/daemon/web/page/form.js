@@ -6,7 +6,7 @@
 import { announce } from "./actions.js";
 import { go, to } from "./address.js";
 import { explain, get, Refusal, schedulePath, send } from "./api.js";
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { applies, changesOf, fieldOf, requestOf, triggerOf, valuesOf } from "./draft.js";
 import { defaultZone, relative } from "./format.js";
 import { options } from "./options.js";
@@ -17,9 +17,9 @@ import { prose } from "./words.js";
 /** What the daemon shows in place of a secret. */
 const REDACTED = "[redacted]";
 
-const dialog = part("form-dialog", HTMLDialogElement);
-const form = part("form", HTMLFormElement);
-const submit = part("form-submit", HTMLButtonElement);
+const dialog = byId("form-dialog", HTMLDialogElement);
+const form = byId("form", HTMLFormElement);
+const submit = byId("form-submit", HTMLButtonElement);
 
 /** The schedule that the form is about, unless it is new, and what its fields held at first. @type {{schedule?: Schedule, initial: Values}} */
 let subject = { initial: {} };
@@ -64,18 +64,18 @@ function open(agents, schedule) {
   subject = { schedule, initial: read() }; // as the fields hold it, since they even out line ends
   write(drafts.get(draftId()) ?? {});
 
-  patch(part("form-title"), schedule ? `Edit ${schedule.id}` : "New schedule");
+  patch(byId("form-title"), schedule ? `Edit ${schedule.id}` : "New schedule");
   patch(submit, schedule ? "Save" : "Add schedule");
-  part("form-identity").hidden = schedule !== undefined;
-  part("form-more", HTMLDetailsElement).open = schedule !== undefined;
+  byId("form-identity").hidden = schedule !== undefined;
+  byId("form-more", HTMLDetailsElement).open = schedule !== undefined;
   dialog.showModal();
   dialog.scrollTop = 0;
-  adjust();
-  void suggest();
+  drawForm();
+  void fillSuggestions();
 }
 
-async function suggest() {
-  const offer = (/** @type {string} */ list, /** @type {string[]} */ values) => patch(part(list), values.map((value) => h("option", { value })));
+async function fillSuggestions() {
+  const offer = (/** @type {string} */ list, /** @type {string[]} */ values) => patch(byId(list), values.map((value) => h("option", { value })));
   offer("zones", Intl.supportedValuesOf("timeZone"));
   const [calendars, schedules] = await Promise.all([get("calendars"), get("schedules")]).catch(() => []); // the form works without them
   offer("calendars", calendars?.items.map(({ name }) => name) ?? []);
@@ -92,19 +92,19 @@ function labelsOf(changes, values) {
 }
 
 /** Brings the form in step with what it holds. */
-function adjust() {
+function drawForm() {
   const values = read();
   const changes = changesOf(values, subject.initial);
   const { label, example } = triggers[triggerOf(values)];
-  patch(part("when-label"), label);
+  patch(byId("when-label"), label);
   field("when").placeholder = example;
   const ownZone = zones.get(values.agent ?? "") ?? "";
   field("timeZone").placeholder = ownZone || defaultZone();
   field("when").setAttribute("list", values.trigger === "follows" ? "leaders" : "");
   for (const option of options) field(fieldOf(option.name)).parentElement?.toggleAttribute("hidden", !applies(option, values));
   const changed = subject.schedule ? labelsOf(changes, values) : [];
-  patch(part("form-changes"), changed.length > 0 && `Changed: ${changed.join(", ")}`);
-  patch(part("form-error"));
+  patch(byId("form-changes"), changed.length > 0 && `Changed: ${changed.join(", ")}`);
+  patch(byId("form-error"));
   form.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
   submit.disabled = underWay.has(drafts.get(draftId()));
   void preview({ ...values, timeZone: values.timeZone?.trim() || ownZone }, timing.some((name) => name in changes) ? undefined : subject.schedule);
@@ -119,10 +119,10 @@ function control({ name, type, choices, hint }) {
 }
 
 /** Shows an error, and takes the reader to the field that it names. @param {unknown} error */
-function refuse(error) {
+function showError(error) {
   const name = error instanceof Refusal ? error.field : "";
   const option = options.find((option) => option.name === name || option.name.startsWith(`${name}.`) || name.startsWith(`${option.name}[`));
-  patch(part("form-error"), option && `${option.label}: `, prose(explain(error)));
+  patch(byId("form-error"), option && `${option.label}: `, prose(explain(error)));
   const culprit = form.elements.namedItem(option ? fieldOf(option.name) : name === "expression" || name in triggers ? "when" : name);
   if (!(culprit instanceof HTMLElement)) return;
   culprit.closest("details")?.setAttribute("open", "");
@@ -130,27 +130,27 @@ function refuse(error) {
   culprit.focus();
 }
 
-/** @param {Schedule} holder has the name that a new schedule asked for */
-function warnOf(holder) {
-  const onclick = () => (dialog.close(), isEditable(holder) ? openEdit(holder) : go(to.schedule(holder.id)));
-  patch(part("form-error"), `${holder.id} exists already, and was left as it is. Give this one another name, or change that one.`,
-    h("button", { type: "button", onclick }, isEditable(holder) ? "Edit it" : "Show it"));
+/** @param {Schedule} existing has the name that a new schedule asked for */
+function warnNameTaken(existing) {
+  const onclick = () => (dialog.close(), isEditable(existing) ? openEdit(existing) : go(to.schedule(existing.id)));
+  patch(byId("form-error"), `${existing.id} exists already, and was left as it is. Give this one another name, or change that one.`,
+    h("button", { type: "button", onclick }, isEditable(existing) ? "Edit it" : "Show it"));
 }
 
 /** @param {Values} values @param {typeof subject} about @returns {Promise<Schedule & {existed?: boolean}>} */
 async function save(values, { schedule, initial }) {
   const body = requestOf(values, initial);
   if (!schedule) return send("POST", "schedules", { body: { ...body, agent: values.agent, name: values.name?.trim(), ifAbsent: true } });
-  const blind = Object.keys(changesOf(values, initial)).find((name) => initial[name]?.includes(REDACTED) && values[name]?.includes(REDACTED));
-  if (blind) {
-    throw new Refusal(422, { errors: [{ location: blind.replace(fieldOf(""), ""), message: `a secret is hidden here; type it again in place of ${REDACTED}, or take that out` }] });
+  const masked = Object.keys(changesOf(values, initial)).find((name) => initial[name]?.includes(REDACTED) && values[name]?.includes(REDACTED));
+  if (masked) {
+    throw new Refusal(422, { errors: [{ location: masked.replace(fieldOf(""), ""), message: `a secret is hidden here; type it again in place of ${REDACTED}, or take that out` }] });
   }
   return send("PATCH", schedulePath(schedule.id), { body });
 }
 
 form.addEventListener("input", () => {
   drafts.set(draftId(), changesOf(read(), subject.initial));
-  adjust();
+  drawForm();
 });
 
 form.addEventListener("submit", async (event) => {
@@ -162,13 +162,13 @@ form.addEventListener("submit", async (event) => {
   submit.disabled = true;
   try {
     const saved = await save(read(), subject);
-    if (saved.existed) return stillShown() ? warnOf(saved) : announce(`${saved.id} exists already, and was left as it is.`, true);
+    if (saved.existed) return stillShown() ? warnNameTaken(saved) : announce(`${saved.id} exists already, and was left as it is.`, true);
     if (stillShown()) dialog.close();
     if (drafts.get(id) === draft) drafts.delete(id);
     announce(`${id ? "Saved" : "Added"} ${saved.id}.${saved.nextAt && saved.state === "active" ? ` It fires ${relative(saved.nextAt)}.` : ""}`);
     refresh();
   } catch (error) {
-    if (stillShown()) refuse(error);
+    if (stillShown()) showError(error);
     else announce(explain(error), true);
   } finally {
     underWay.delete(draft);
@@ -176,10 +176,10 @@ form.addEventListener("submit", async (event) => {
   }
 });
 
-part("form-cancel").onclick = () => {
+byId("form-cancel").onclick = () => {
   if (subject.schedule) drafts.delete(draftId());
   dialog.close();
 };
 
-patch(part("form-options"), [...Map.groupBy(options, ({ group }) => group)].map(([group, members]) =>
+patch(byId("form-options"), [...Map.groupBy(options, ({ group }) => group)].map(([group, members]) =>
   h("section", {}, h("h3", {}, group), h("div.pair", {}, members.map((option) => h("label", {}, option.label, control(option)))))));

@@ -1,6 +1,6 @@
 // The keyboard. Tab stops once in each lane; the arrows move among its marks, and between lanes.
 
-import { part } from "./dom.js";
+import { byId } from "./dom.js";
 
 /** @param {Element} element */
 const left = (element) => element.getBoundingClientRect().left;
@@ -19,7 +19,7 @@ function destination(from, key) {
   const across = (/** @type {Element | null} */ other = null) => (index === 0 ? stops(other)[0] : nearest(other, left(from)));
   switch (key) {
     case "ArrowRight":
-      return index === 0 ? nearest(lane, left(part("axis").querySelector(".now") ?? from)) : row[index + 1];
+      return index === 0 ? nearest(lane, left(byId("axis").querySelector(".now") ?? from)) : row[index + 1];
     case "ArrowLeft":
       return row[index - 1];
     case "ArrowUp":
@@ -40,7 +40,7 @@ export function bindKeys(shortcuts) {
   addEventListener("keydown", (event) => {
     const { target, key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof Element)) return;
-    if (target.matches("input, textarea, select") || document.querySelector("dialog[open]") || part("screens").hidden) return;
+    if (target.matches("input, textarea, select") || document.querySelector("dialog[open]") || byId("screens").hidden) return;
     const next = target instanceof HTMLButtonElement && target.closest(".lane") ? destination(target, key) : undefined;
     if (next || shortcuts[key]) event.preventDefault();
     next?.focus();

@@ -5,7 +5,7 @@ import { noteNewAnswer } from "./answers.js";
 import { explain, follow, get, longestWait, Refusal } from "./api.js";
 import { drawAttention } from "./attention.js";
 import { contact, drawContact } from "./contact.js";
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { advanceDrawer, refreshDrawer } from "./drawer.js";
 import { checkHealthSoon } from "./fault.js";
 import { noteZones, openNew } from "./form.js";
@@ -15,18 +15,20 @@ import { bindRouter, route } from "./router.js";
 import { drawSchedules } from "./schedules.js";
 import { BAD_TOKEN, bindSession, signOut } from "./session.js";
 import { drawSpend } from "./spend.js";
-import { load, look, signals } from "./state.js";
+import { changeView, load, signals } from "./state.js";
 import { bindTheme } from "./theme.js";
 import { advanceTimeline, drawTimeline, slots } from "./timeline.js";
 import { bindTooltip } from "./tooltip.js";
 
 /** The least time between fetches that events cause, so that a busy daemon is not made busier. */
-const EVENT_PACE = SECOND;
+const EVENT_INTERVAL = SECOND;
 /** Some things change with no event: the day, the config, a channel's health. */
-const MAX_REST = MINUTE / 2;
+const MAX_SNAPSHOT_AGE = MINUTE / 2;
 /** A daemon that hangs leaves the stream open, so only a request can tell. */
-const PING_PACE = 4 * SECOND;
+const PING_INTERVAL = 4 * SECOND;
 const RECONNECT_DELAY = SECOND;
+/** How far the timeline may slide, as a share of its width, before it is fetched again. */
+const MAX_DRIFT = 0.02;
 
 /** @type {Snapshot | undefined} */
 let snapshot;
@@ -54,7 +56,7 @@ async function update() {
 }
 
 function updateSoon() {
-  pending ||= setTimeout(() => ((pending = 0), update()), fetchedAt + EVENT_PACE - Date.now());
+  pending ||= setTimeout(() => ((pending = 0), update()), fetchedAt + EVENT_INTERVAL - Date.now());
 }
 
 /** @param {Snapshot} loaded */
@@ -62,9 +64,9 @@ function show(loaded) {
   snapshot = loaded;
   contact.problem = "";
   noteZones(loaded.agents);
-  part("main").classList.remove("loading");
-  for (const id of ["screens", "new"]) part(id).hidden = false;
-  patch(part("about"), `rouse ${loaded.info.version} · times in ${loaded.info.timeZone}`, h("button.quiet", { onclick: () => leave() }, "Sign out"));
+  byId("main").classList.remove("loading");
+  for (const id of ["screens", "new"]) byId(id).hidden = false;
+  patch(byId("about"), `rouse ${loaded.info.version} · times in ${loaded.info.timeZone}`, h("button.quiet", { onclick: () => leave() }, "Sign out"));
   draw();
 }
 
@@ -94,15 +96,15 @@ function tick() {
   if (!connection || document.hidden) return;
   drawContact();
   if (!snapshot) return;
-  patch(part("clock"), minute(now()));
+  patch(byId("clock"), minute(now()));
   drawAttention(snapshot.approvals, snapshot.concerns);
   drawSchedules(snapshot.schedules);
   void advanceDrawer();
   const drift = advanceTimeline(snapshot.board, snapshot.agents);
-  if (drift > 0.02 || Date.now() - fetchedAt > MAX_REST) updateSoon();
-  if (Date.now() - pingedAt > PING_PACE && longestWait() === 0) {
+  if (drift > MAX_DRIFT || Date.now() - fetchedAt > MAX_SNAPSHOT_AGE) updateSoon();
+  if (Date.now() - pingedAt > PING_INTERVAL && longestWait() === 0) {
     pingedAt = Date.now();
-    get("info").catch(connect); // the stream may lead nowhere either
+    get("info").catch(connect); // the stream may be dead too
   }
 }
 
@@ -114,7 +116,7 @@ function changed(type) {
   updateSoon();
 }
 
-/** Follows the daemon's events. A hidden tab lets go, since a browser allows a site only a few connections. */
+/** Follows the daemon's events. A hidden tab closes the stream, since a browser allows a site only a few connections. */
 async function connect() {
   connection?.abort();
   const { signal } = (connection = new AbortController());
@@ -129,17 +131,17 @@ async function connect() {
 }
 
 function start() {
-  part("main").classList.add("loading"); // unseen, but laid out, so that the timeline can be measured
+  byId("main").classList.add("loading"); // unseen, but laid out, so that the timeline can be measured
   bindRouter();
   route();
   void connect();
 }
 
-const filter = part("filter", HTMLInputElement);
+const filter = byId("filter", HTMLInputElement);
 const newSchedule = () => snapshot && openNew(snapshot.agents);
 
-filter.oninput = () => look({ filter: filter.value.trim().toLowerCase(), page: 0 });
-part("new").onclick = newSchedule;
+filter.oninput = () => changeView({ filter: filter.value.trim().toLowerCase(), page: 0 });
+byId("new").onclick = newSchedule;
 signals.addEventListener("stale", update);
 signals.addEventListener("redraw", draw);
 document.addEventListener("visibilitychange", () => connection && connect());
@@ -148,5 +150,5 @@ setInterval(tick, SECOND);
 
 bindTheme();
 bindTooltip();
-bindKeys({ n: newSchedule, "/": () => (part("main").hidden ? part("search") : filter).focus() });
+bindKeys({ n: newSchedule, "/": () => (byId("main").hidden ? byId("search") : filter).focus() });
 bindSession(start);

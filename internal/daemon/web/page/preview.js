@@ -4,7 +4,7 @@
 /** @import { Values } from "./draft.js" */
 /** @import { Next, Schedule } from "./wire" */
 import { explain, get, schedulePath } from "./api.js";
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { fieldOf, triggerOf } from "./draft.js";
 import { instant, minute, relative } from "./format.js";
 import { prose } from "./words.js";
@@ -37,7 +37,7 @@ export async function preview(values, unmoved) {
     if (edit !== edits) return;
     content = await ask(values).catch((error) => [h("p.error", {}, prose(explain(error)))]);
   }
-  if (edit === edits) patch(part("preview"), content);
+  if (edit === edits) patch(byId("preview"), content);
 }
 
 /** @param {Values} values */

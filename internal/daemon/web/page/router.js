@@ -5,7 +5,7 @@ import { go, parse, to } from "./address.js";
 import { agentSheet } from "./agent.js";
 import { showAnswers } from "./answers.js";
 import { calendarSheet } from "./calendar.js";
-import { part } from "./dom.js";
+import { byId } from "./dom.js";
 import { hideDrawer, showSheet } from "./drawer.js";
 import { fileSheet } from "./files.js";
 import { momentsSheet } from "./moments.js";
@@ -56,10 +56,10 @@ function showScreen(hash) {
   screen = hash;
   const { path, query } = parse(hash);
   const reading = path[0] === "answers";
-  const switched = part("answers").hidden === reading;
-  part("main").hidden = reading;
-  part("answers").hidden = !reading;
-  part("screens").querySelectorAll("a").forEach((tab, i) => (tab.ariaCurrent = i === Number(reading) ? "page" : null));
+  const switched = byId("answers").hidden === reading;
+  byId("main").hidden = reading;
+  byId("answers").hidden = !reading;
+  byId("screens").querySelectorAll("a").forEach((tab, i) => (tab.ariaCurrent = i === Number(reading) ? "page" : null));
   if (reading) showAnswers(query.get("search") ?? "", query.get("show") === "all", switched);
   else if (switched) refresh(); // the timeline can be measured again
 }

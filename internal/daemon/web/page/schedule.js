@@ -3,7 +3,7 @@
 /** @import { Source } from "./drawer.js" */
 /** @import { Time } from "./format.js" */
 /** @import { Fired, Schedule } from "./wire" */
-import { action } from "./actions.js";
+import { action, pauseButton, resumeButton } from "./actions.js";
 import { to } from "./address.js";
 import { get, Refusal, schedulePath, send, unlessGone } from "./api.js";
 import { isRepeat } from "./clicks.js";
@@ -83,9 +83,7 @@ function controls(s) {
   return [
     isEditable(s) && h("button", { key: "edit", onclick: (click) => isRepeat(click) || openEdit(s) }, "Edit"),
     action("Fire now", id, () => send("POST", `${path}/fire`), fired, { question }),
-    state === "paused"
-      ? action("Resume", id, () => send("POST", `${path}/resume`), `Resumed ${id}.`)
-      : action("Pause", id, () => send("POST", `${path}/pause`), `Paused ${id}.`),
+    (state === "paused" ? resumeButton : pauseButton)(id, path),
     !s.inConfig && action("Remove", id, () => send("DELETE", path), removed, { question: `Remove ${id}?`, look: "danger" }),
   ];
 }

@@ -2,13 +2,13 @@
 
 /** @import { PageSchedule, Schedule } from "./wire" */
 import { to } from "./address.js";
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { relative } from "./format.js";
 import { badge, row, titled } from "./widgets.js";
 
 /** @param {PageSchedule} schedules */
 export function drawSchedules({ items, next }) {
-  patch(part("schedules"),
+  patch(byId("schedules"),
     h("header", {}, h("h2", {}, "Schedules"), items.length > 0 && h("span.hint", {}, next ? `The first ${items.length}; each agent lists its own` : String(items.length))),
     items.length
       ? h("div.scroll", {}, scheduleList(items))

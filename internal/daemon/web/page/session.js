@@ -1,8 +1,8 @@
 // Signing in and out.
 
 import { announce } from "./actions.js";
-import { authorization } from "./api.js";
-import { part, patch } from "./dom.js";
+import { authorization, UNREACHABLE } from "./api.js";
+import { byId, patch } from "./dom.js";
 import { recall, remember } from "./storage.js";
 
 export const BAD_TOKEN = "The daemon does not take that token.";
@@ -21,21 +21,21 @@ async function adopt({ token, code }) {
   const asking = code ? fetch("page/sign-in", { method: "POST", body: code }) : fetch("v1/info", { headers: authorization(token ?? "") });
   const response = await asking.catch(() => undefined);
   if (response?.status === 401) return code ? "That address is used up or too old. Run rouse open again." : BAD_TOKEN;
-  if (!response?.ok) return "The daemon cannot be reached.";
+  if (!response?.ok) return UNREACHABLE;
   remember("token", code ? await response.text() : (token ?? ""));
   return "";
 }
 
 /** Calls start once there is a token. @param {() => void} start */
 export function bindSession(start) {
-  const input = part("token", HTMLInputElement);
+  const input = byId("token", HTMLInputElement);
   let started = false;
 
   /** @param {string} [refusal] */
   const proceed = (refusal) => {
     const signedIn = recall("token") !== "";
-    part("sign-in").hidden = signedIn;
-    patch(part("sign-in-error"), !signedIn && refusal);
+    byId("sign-in").hidden = signedIn;
+    patch(byId("sign-in-error"), !signedIn && refusal);
     if (!signedIn) return started ? startAfresh() : input.focus();
     if (refusal) announce(`${refusal} You are still signed in.`);
     input.value = "";
@@ -50,7 +50,7 @@ export function bindSession(start) {
     return true;
   };
 
-  part("sign-in").onsubmit = async (event) => {
+  byId("sign-in").onsubmit = async (event) => {
     event.preventDefault();
     proceed(await adopt(credentialIn(input.value) ?? { token: input.value.trim() }));
   };

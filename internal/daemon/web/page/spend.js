@@ -1,9 +1,9 @@
 // Spend per day, against the limits.
 
 /** @import { Agent, DailySpend, Spend } from "./wire" */
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { amount, date } from "./format.js";
-import { look, redraw, view } from "./state.js";
+import { changeView, redraw, view } from "./state.js";
 import { segments } from "./widgets.js";
 
 const MAX_METERS = 4;
@@ -16,15 +16,15 @@ let chosen;
 
 /** @param {DailySpend} spend @param {Agent[]} agents */
 export function drawSpend({ days, limits }, agents) {
-  const unit = chosen ?? telling(days, agents);
+  const unit = chosen ?? defaultUnit(days, agents);
   const limit = limits[unit];
   const noun = unit === "usd" ? "" : ` ${(limit || days.at(-1)?.[unit]) === 1 ? unit.slice(0, -1) : unit}`;
   const top = Math.max(limit, ...days.map((day) => day[unit])) || 1;
   const total = days.reduce((sum, day) => sum + day[unit], 0);
   const chooseUnit = (/** @type {keyof Spend} */ value) => ((chosen = value), redraw());
-  const onchange = (/** @type {Event} */ { target }) => target instanceof HTMLSelectElement && look({ spendOf: target.value });
+  const onchange = (/** @type {Event} */ { target }) => target instanceof HTMLSelectElement && changeView({ spendOf: target.value });
 
-  patch(part("spend"),
+  patch(byId("spend"),
     h("header", {},
       h("h2", {}, "Spend"),
       h("select", { "aria-label": "Whose spend", onchange }, h("option", { value: "" }, "All agents"), agents.map(({ id }) => h("option", { key: id }, id))),
@@ -45,7 +45,7 @@ export function drawSpend({ days, limits }, agents) {
 }
 
 /** Returns the unit in which a limit is reached, or else the first that runners report. @param {Spend[]} days @param {Agent[]} agents */
-function telling(days, agents) {
+function defaultUnit(days, agents) {
   const reached = units.find(([unit]) => agents.some(({ today, limits }) => tone(today[unit], limits[unit]) === "over"));
   return (reached ?? units.find(([unit]) => days.some((day) => day[unit] > 0)))?.[0] ?? "turns";
 }

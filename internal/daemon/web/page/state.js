@@ -1,7 +1,7 @@
 // What the reader has chosen to see, and what the API last said of it.
 
 /** @import { Agent, Approval, Concern, DailySpend, Info, PageSchedule, Timeline } from "./wire" */
-import { get } from "./api.js";
+import { get, getAgents } from "./api.js";
 import { DAY, epoch, HOUR, MINUTE, now, setClock } from "./format.js";
 import { recall } from "./storage.js";
 
@@ -29,7 +29,7 @@ export const refresh = () => void signals.dispatchEvent(new Event("stale"));
 export const redraw = () => void signals.dispatchEvent(new Event("redraw"));
 
 /** @param {Partial<typeof view>} change */
-export function look(change) {
+export function changeView(change) {
   Object.assign(view, change);
   refresh();
 }
@@ -41,7 +41,7 @@ export const matching = (agents) => agents.filter((agent) => agent.id.toLowerCas
 export async function load(slots) {
   const [info, { items: agents }] = await Promise.all([
     get("info").then((info) => (setClock(info), info)),
-    get("agents", { limit: 10_000 }),
+    getAgents(),
   ]);
   if (!agents.some((agent) => agent.id === view.spendOf)) view.spendOf = "";
   const [approvals, concerns, spend, schedules, board] = await Promise.all([
@@ -63,12 +63,12 @@ async function loadBoard(agents, slots) {
   const from = Math.floor((view.centre || now()) - span / 2);
   const period = { from: new Date(from).toISOString(), to: new Date(from + span).toISOString() };
   const timeline = ids.length ? await get("timeline", { ...period, slots, agents: ids.join() }) : { lanes: [], partial: false };
-  view.span ||= fit(timeline);
+  view.span ||= fittingSpan(timeline);
   return view.span === span ? { ...timeline, from, span, slots, moving } : loadBoard(agents, slots);
 }
 
-/** Returns the shortest span that holds the history and the next wakeup, so that a new daemon's are not one blot. @param {Timeline} timeline */
-function fit({ lanes }) {
+/** Returns the shortest span that holds the history and the next wakeup, so that a new daemon's marks do not overlap. @param {Timeline} timeline */
+function fittingSpan({ lanes }) {
   const offsets = lanes.flatMap(({ marks }) => marks.map((mark) => epoch(mark.at) - now())).sort((a, b) => a - b);
   const reach = Math.max(Math.abs(offsets[0] ?? Infinity), offsets.find((offset) => offset > 0) ?? 0);
   return spans.find(([span]) => span < DAY && span / 2 > reach)?.[0] ?? DAY;

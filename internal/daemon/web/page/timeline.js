@@ -7,12 +7,12 @@
 import { go, to } from "./address.js";
 import { ticks } from "./axis.js";
 import { lastKnown } from "./contact.js";
-import { h, part, patch } from "./dom.js";
+import { byId, h, patch } from "./dom.js";
 import { count, epoch, instant, now, weekday } from "./format.js";
 import { markAddress } from "./moments.js";
-import { LANES_PER_PAGE, look, matching, spans, view } from "./state.js";
+import { changeView, LANES_PER_PAGE, matching, spans, view } from "./state.js";
 import { remember } from "./storage.js";
-import { isPassedOver, kindNames, segments, standing } from "./widgets.js";
+import { agentStatus, isPassedOver, kindNames, segments } from "./widgets.js";
 
 /** How close to the word "Now" a tick's label may come, in pixels. */
 const NOW_CLEARANCE = 48;
@@ -20,8 +20,8 @@ const NOW_CLEARANCE = 48;
 /** @type {[Kind, string][]} */
 const legend = [["ok", "Answered"], ["silent", "Silent"], ["failed", "Failed"], ["undelivered", "Undelivered"], ["stopped", "Cut short"], ["running", "Running"], ["skipped", "Skipped or held"], ["coming", "Coming"]];
 
-const axis = part("axis");
-const lanes = part("lanes");
+const axis = byId("axis");
+const lanes = byId("lanes");
 
 /** Where a bar that began before the view is cut off, as a share of the track. */
 const LEFT_EDGE = -0.01;
@@ -35,7 +35,7 @@ addEventListener("focusin", ({ target }) => {
 });
 addEventListener("pointerdown", ({ target }) => target instanceof Element && !target.closest("dialog, .mark") && (focus = undefined));
 
-/** Hands the focus of a mark that is gone, such as a ring that has fired, to the nearest in time. */
+/** If the focused mark is gone, such as a wakeup that has fired, focuses the one nearest in time. */
 function keepFocus() {
   if (!focus || focus.mark.isConnected || document.querySelector("dialog[open]")) return;
   const then = Number(focus.mark.dataset.at);
@@ -54,9 +54,9 @@ export function slots() {
 export function drawTimeline(board, agents) {
   const grid = ticks(board.from, board.span, axis.clientWidth).map(({ at, label }) => ({ at, label, x: (at - board.from) / board.span }));
   const running = agents.filter((agent) => agent.turn).length;
-  patch(part("summary"), count(agents.length, "agent"), running > 0 && ` · ${running} running`);
-  patch(part("controls"), controls());
-  patch(part("days"), [...new Set([board.from, board.from + board.span].map((at) => weekday(at)))].join(" – "));
+  patch(byId("summary"), count(agents.length, "agent"), running > 0 && ` · ${running} running`);
+  patch(byId("controls"), controls());
+  patch(byId("days"), [...new Set([board.from, board.from + board.span].map((at) => weekday(at)))].join(" – "));
   patch(axis,
     h("div.layer", {}, grid.map(({ at, label, x }) => h("span.label", { key: at, "data-at": at, style: `--x: ${x}` }, label))),
     h("span.now", {}, "Now"));
@@ -65,7 +65,7 @@ export function drawTimeline(board, agents) {
       h("div.track", {}, h("div.future"), h("div.layer", {}, grid.map(({ at, x }) => h("i", { key: at, style: `--x: ${x}` }))))),
     board.lanes.map((lane) => drawLane(lane, board)),
     board.lanes.length === 0 && h("p.empty", {}, agents.length ? "No agent has such a name." : "The config has no agents."));
-  patch(part("legend"),
+  patch(byId("legend"),
     legend.map(([kind, name]) => h("span", {}, h(`i.${shapeOf(kind)}.${kind}`), name)),
     board.partial && h("span", {}, "Only the soonest schedules are shown."),
     pager(matching(agents).length));
@@ -75,29 +75,29 @@ export function drawTimeline(board, agents) {
 export function advanceTimeline(board, agents) {
   const present = (now() - board.from) / board.span;
   const drift = board.moving ? present - 0.5 : 0;
-  part("timeline").style.cssText = `--present: ${present}; --known: ${(lastKnown() - board.from) / board.span}; --drift: ${drift}`;
+  byId("timeline").style.cssText = `--present: ${present}; --known: ${(lastKnown() - board.from) / board.span}; --drift: ${drift}`;
   keepFocus();
   for (const label of axis.querySelectorAll(".label")) {
     const x = (Number(label.getAttribute("data-at")) - board.from) / board.span;
     const room = Math.min(Math.abs(x - present), 2 * (x - drift), 2 * (1 - x + drift)) * axis.clientWidth;
     label.classList.toggle("covered", room < NOW_CLEARANCE);
   }
-  const byId = new Map(agents.map((agent) => [agent.id, agent]));
+  const agentsById = new Map(agents.map((agent) => [agent.id, agent]));
   for (const head of lanes.querySelectorAll(".head")) {
-    const agent = byId.get(head.parentElement?.dataset.key ?? "");
-    if (agent) patch(head, h(`i.dot.${agent.state}`), h("b", {}, agent.id), h("span.hint", {}, standing(agent)));
+    const agent = agentsById.get(head.parentElement?.dataset.key ?? "");
+    if (agent) patch(head, h(`i.dot.${agent.state}`), h("b", {}, agent.id), h("span.hint", {}, agentStatus(agent)));
   }
   return drift;
 }
 
 function controls() {
-  const shift = (/** @type {number} */ by) => () => look({ centre: (view.centre || now()) + (by * view.span) / 2 });
+  const shift = (/** @type {number} */ by) => () => changeView({ centre: (view.centre || now()) + (by * view.span) / 2 });
   return [
     h("div.segments", { key: "move", role: "group", "aria-label": "Move" },
       h("button", { "aria-label": "Earlier", onclick: shift(-1) }, h("span.chevron.left")),
-      h("button", { "aria-pressed": String(!view.centre), onclick: () => look({ centre: 0 }) }, "Now"),
+      h("button", { "aria-pressed": String(!view.centre), onclick: () => changeView({ centre: 0 }) }, "Now"),
       h("button", { "aria-label": "Later", onclick: shift(1) }, h("span.chevron"))),
-    segments("Span", spans, view.span, (span) => (remember("span", String(span)), look({ span }))),
+    segments("Span", spans, view.span, (span) => (remember("span", String(span)), changeView({ span }))),
   ];
 }
 
@@ -108,8 +108,8 @@ function pager(total) {
   return total > LANES_PER_PAGE && h("div.controls", {},
     `${first + 1}–${last} of ${total}`,
     h("div.segments", {},
-      h("button", { "aria-label": "Previous agents", disabled: first === 0, onclick: () => look({ page: view.page - 1 }) }, h("span.chevron.left")),
-      h("button", { "aria-label": "Next agents", disabled: last === total, onclick: () => look({ page: view.page + 1 }) }, h("span.chevron"))));
+      h("button", { "aria-label": "Previous agents", disabled: first === 0, onclick: () => changeView({ page: view.page - 1 }) }, h("span.chevron.left")),
+      h("button", { "aria-label": "Next agents", disabled: last === total, onclick: () => changeView({ page: view.page + 1 }) }, h("span.chevron"))));
 }
 
 /** @param {Kind} kind */

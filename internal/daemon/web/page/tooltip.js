@@ -1,9 +1,9 @@
 // Shows the data-tip of what is under the pointer, or has the keyboard's focus.
 
-import { part } from "./dom.js";
+import { byId } from "./dom.js";
 
 const MARGIN = 8;
-const tooltip = part("tooltip");
+const tooltip = byId("tooltip");
 
 /** @param {Event} event */
 function show({ type, target }) {

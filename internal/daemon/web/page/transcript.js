@@ -26,7 +26,7 @@ export class Transcript {
 
   /** @param {string} answer is shown elsewhere, so last words that only repeat it are left out */
   draw(answer) {
-    const entries = gather(this.steps);
+    const entries = toEntries(this.steps);
     const last = entries.at(-1)?.step;
     if (last?.kind === "text" && last.text?.trim() === answer) entries.pop();
     return entries.length > 0 && versioned("ol.calls", `${this.steps.length} ${entries.length} ${this.ended}`, () => entries.map((e) => entry(e, this.ended)));
@@ -36,7 +36,7 @@ export class Transcript {
 /** @typedef {{step: Step, result?: Step}} Entry */
 
 /** Joins the pieces of each text, and gives each call its result. @param {Step[]} steps */
-function gather(steps) {
+function toEntries(steps) {
   /** @type {Entry[]} */
   const entries = [];
   /** @type {Map<number | undefined, Entry>} */

@@ -5,7 +5,7 @@
 import { action } from "./actions.js";
 import { go, to } from "./address.js";
 import { get, send } from "./api.js";
-import { request } from "./approvals.js";
+import { openApproval } from "./approvals.js";
 import { isLost, lastKnown } from "./contact.js";
 import { h } from "./dom.js";
 import { fileList } from "./files.js";
@@ -38,7 +38,7 @@ export function turnSheet(id) {
         grow: running ? () => transcript.grow() : undefined,
         body: [
           turn.reason && h(`p.callout.${turn.status}`, { dir: "auto" }, turn.reason),
-          ...approvals.items.filter((approval) => approval.turn === id).map(request),
+          ...approvals.items.filter((approval) => approval.turn === id).map(openApproval),
           h("div.actions", { key: "actions" }, controls(turn)),
           answer(turn, blocks),
           figures(turn),

@@ -78,7 +78,7 @@ export const section = (title, ...content) => h("section", { key: title }, h("h3
 export const quote = (text) => h("div.quote", { dir: "auto" }, text);
 
 /** Words how an agent stands. @param {Agent} agent */
-export function standing(agent) {
+export function agentStatus(agent) {
   if (agent.turn) return isLost() ? "was running" : agent.approvals ? "waits for approval" : `running for ${duration(now() - epoch(agent.turn.startedAt))}`;
   if (agent.paused) return agent.queued ? `paused · ${agent.queued} waiting` : "paused";
   if (agent.hold) return `held · resumes ${relative(agent.hold.until)}`;
