@@ -191,6 +191,15 @@ func TestTheClientsOfTheAPILinkNoStoreOrDriver(t *testing.T) {
 	forbidImports(t, `^(api|api/client|cli/console|cli/demo)$`, storeOrDriver)
 }
 
+// A template can call any method by its name, so one that runs has the linker keep them all, which makes the binary much larger.
+func TestTheBinaryRunsNoTemplate(t *testing.T) {
+	for pkg, imports := range importsOf(t) {
+		if isOwn := !strings.Contains(pkg, "."); isOwn && !strings.HasPrefix(pkg, "testkit/") && strings.Contains(strings.Join(imports, " "), "/template") {
+			t.Errorf("%s imports a package of templates", pkg)
+		}
+	}
+}
+
 func TestOnlyTheDaemonNamesAChannel(t *testing.T) {
 	kind := regexp.MustCompile(`^channel/`)
 	shared := []string{"channel/markdown", "channel/richtext", "channel/chat"}

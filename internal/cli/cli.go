@@ -55,9 +55,16 @@ func (a *app) root() *cobra.Command {
 		Short: "Wake AI agents on a schedule",
 		Long: "rouse wakes AI agents: it puts a prompt in an agent's inbox at a set time, and sends the\n" +
 			"answer to whoever asked for it. New here? Try `rouse demo`, then `rouse init`.",
-		RunE: a.console, Version: version(), SilenceUsage: true, SilenceErrors: true,
+		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.SetVersionTemplate("rouse {{.Version}}\n")
+	versionWanted := root.Flags().BoolP("version", "v", false, "print the version")
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if *versionWanted {
+			_, err := fmt.Fprintln(a.out, "rouse", version())
+			return err
+		}
+		return a.console(cmd, args)
+	}
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentFlags().StringVarP(&a.configFlag, "config", "c", "", "the config `FILE` (default: $ROUSE_CONFIG, ./rouse.yaml, or rouse/rouse.yaml in the user's config folder)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")

@@ -1,10 +1,10 @@
 package service
 
 import (
+	"fmt"
 	"html"
 	"path/filepath"
 	"strings"
-	"text/template"
 
 	"github.com/rouse/rouse/internal/host/statedir"
 	"github.com/rouse/rouse/internal/text/display"
@@ -17,24 +17,20 @@ const launchdUnit = `<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0">
 <dict>
 	<key>Label</key>
-	<string>{{xml .Name}}</string>
+	<string>%s</string>
 	<key>ProgramArguments</key>
 	<array>
 		<string>/bin/sh</string>
 		<string>-c</string>
 		<string>set -a; . "$1"; exec "$2" run -c "$3"</string>
 		<string>rouse</string>
-		<string>{{xml .EnvFile}}</string>
-		<string>{{xml .Program}}</string>
-		<string>{{xml .Config}}</string>
+		<string>%s</string>
+		<string>%s</string>
+		<string>%s</string>
 	</array>
 	<key>EnvironmentVariables</key>
 	<dict>
-{{- range .Env}}
-		<key>{{.Name}}</key>
-		<string>{{xml .Value}}</string>
-{{- end}}
-	</dict>
+%s	</dict>
 	<!-- Else launchd throttles the CPU and the disk for the daemon and its agents. -->
 	<key>ProcessType</key>
 	<string>Interactive</string>
@@ -46,29 +42,24 @@ const launchdUnit = `<?xml version="1.0" encoding="UTF-8"?>
 		<false/>
 	</dict>
 	<key>ExitTimeOut</key>
-	<integer>{{.StopSeconds}}</integer>
+	<integer>%d</integer>
 	<key>StandardErrorPath</key>
-	<string>{{xml .Log}}</string>
+	<string>%s</string>
 </dict>
 </plist>
 `
 
-func (s Service) launchd(home string, env []variable) (Unit, error) {
-	t, err := template.New("").Funcs(template.FuncMap{"xml": html.EscapeString}).Parse(launchdUnit)
-	if err != nil {
-		return Unit{}, err
+func (s Service) launchd(home string, env []variable) Unit {
+	xml := html.EscapeString
+	var environment strings.Builder
+	for _, v := range env {
+		fmt.Fprintf(&environment, "\t\t<key>%s</key>\n\t\t<string>%s</string>\n", v.Name, xml(v.Value))
 	}
 	file, log := filepath.Join(home, "Library", "LaunchAgents", s.Name+".plist"), statedir.ServiceLog(s.StateDir)
-	var text strings.Builder
-	err = t.Execute(&text, struct {
-		Service
-		Env          []variable
-		EnvFile, Log string
-		StopSeconds  int
-	}{s, env, statedir.ServiceEnv(s.StateDir), log, stopSeconds})
 	return Unit{
-		File: file, Text: text.String(),
+		File:  file,
+		Text:  fmt.Sprintf(launchdUnit, xml(s.Name), xml(statedir.ServiceEnv(s.StateDir)), xml(s.Program), xml(s.Config), &environment, stopSeconds, xml(log)),
 		Start: []string{"launchctl bootstrap gui/$(id -u) " + display.Word(file)},
 		Log:   "tail -f " + display.Word(log),
-	}, err
+	}
 }

@@ -68,7 +68,7 @@ func (s Service) Unit() (Unit, error) {
 	case "systemd":
 		return s.systemd(home, env)
 	case "launchd":
-		return s.launchd(home, env)
+		return s.launchd(home, env), nil
 	}
 	return Unit{}, fmt.Errorf("there is no service manager %.40q; %s", s.Manager, words.Hint(s.Manager, []string{"systemd", "launchd"}))
 }

@@ -82,11 +82,7 @@ func Write(ctx context.Context, o Options) (Result, error) {
 			return Result{}, err
 		}
 	}
-	text, err := d.render()
-	if err != nil {
-		return Result{}, err
-	}
-	cfg, err := to.create(text, o.Catalog)
+	cfg, err := to.create(d.render(), o.Catalog)
 	if err != nil {
 		return Result{}, err
 	}
