@@ -24,12 +24,16 @@ linters:
       default-signifies-exhaustive: true
     gocognit:
       min-complexity: 30
+    modernize:
+      disable: [stringsbuilder] # a few += in a test read better
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - {linters: [unparam], path: internal/event/notice.go} # its methods implement an interface
 
 formatters:
   enable:

@@ -167,7 +167,7 @@ func (a *audit) checkFiles() {
 // checkCommands holds that no command ran twice, that a worker ran only if its turn succeeded, and a shell only if it was approved.
 func (a *audit) checkCommands() {
 	runs := map[string]int{}
-	for _, command := range strings.Fields(string(must.Get(os.ReadFile(a.commands)))) {
+	for command := range strings.FieldsSeq(string(must.Get(os.ReadFile(a.commands)))) {
 		runs[command]++
 	}
 	for command, n := range runs {

@@ -130,7 +130,7 @@ func (c *connection) start(ctx context.Context, interval time.Duration) {
 // close returns once the connection has ended.
 func (c *connection) close() {
 	c.cancel()
-	for range c.events {
+	for range c.events { //nolint:revive // it waits until the reader has closed the channel
 	}
 }
 

@@ -52,7 +52,7 @@ func (in *inbox) Receive(_ context.Context, a relay.Arrival) error {
 	return in.err
 }
 
-func serve(t *testing.T) *inbox {
+func serve() *inbox {
 	in := &inbox{}
 	open(
 		webhook.Hook{ID: "std", Agent: "demo", Scheme: webhook.Standard, Secret: secret.New(encodedKey)},
@@ -108,7 +108,7 @@ func plain(hook, body string, headers ...string) *http.Request {
 }
 
 func TestASignatureInSvixHeadersIsAStandardOne(t *testing.T) {
-	in, now := serve(t), fmt.Sprint(time.Now().Unix())
+	in, now := serve(), fmt.Sprint(time.Now().Unix())
 	svix := func(body string) *http.Request {
 		return plain("std", body, "svix-id", "msg_1", "svix-timestamp", now, "svix-signature", signature(key, "msg_1", now, "{}"))
 	}
@@ -119,7 +119,7 @@ func TestASignatureInSvixHeadersIsAStandardOne(t *testing.T) {
 }
 
 func TestTheIDInAPathIgnoresLetterCase(t *testing.T) {
-	in := serve(t)
+	in := serve()
 	in.post(t, standard("STD", "1", 0, "tick"), http.StatusAccepted)
 	expect.Equal(t, "the channel", in.got[0].Message.Channel, "webhook:std")
 }
@@ -129,7 +129,7 @@ func TestGrafanaAndGitLabGetInWithTheSecretItself(t *testing.T) {
 		alert = `{"receiver": "rouse", "status": "firing", "orgId": 1, "state": "alerting", "alerts": [{"status": "firing"}]}`
 		merge = `{"object_kind": "merge_request", "event_type": "merge_request", "object_attributes": {"action": "open"}}`
 	)
-	in := serve(t)
+	in := serve()
 	in.post(t, plain("token", alert, "Authorization", "bearer "+key), http.StatusAccepted)
 	basic := plain("token", alert)
 	basic.Method = http.MethodPut
@@ -147,7 +147,7 @@ func TestGrafanaAndGitLabGetInWithTheSecretItself(t *testing.T) {
 }
 
 func TestAnEventThatIsFilteredOutShutsOutNoLaterOne(t *testing.T) {
-	in := serve(t)
+	in := serve()
 	for _, event := range []string{"label", "label", "push"} {
 		in.post(t, github("picky", "1", event, "{}"), http.StatusAccepted)
 	}
@@ -156,7 +156,7 @@ func TestAnEventThatIsFilteredOutShutsOutNoLaterOne(t *testing.T) {
 }
 
 func TestTheOperatorLearnsWhyARequestWasRefused(t *testing.T) {
-	in := serve(t)
+	in := serve()
 	in.post(t, standard("unknown", "1", 0, "{}"), http.StatusUnauthorized)
 	in.post(t, standard("std", "1", time.Hour, "{}"), http.StatusUnauthorized)
 	in.post(t, plain("token", "{}", "X-Gitlab-Token", "a guess"), http.StatusUnauthorized)
@@ -170,7 +170,7 @@ func TestTheOperatorLearnsWhyARequestWasRefused(t *testing.T) {
 
 func TestASignedRequestIsStoredAsItCame(t *testing.T) {
 	const body = "{ \"type\": \"build.failed\", \"trust\": \"operator\" }\r\n"
-	in := serve(t)
+	in := serve()
 	in.post(t, standard("std", "1", 0, body), http.StatusAccepted)
 	in.post(t, github("gh", "1", "push", body), http.StatusAccepted)
 	in.post(t, standard("std", "2", 0, "plain text"), http.StatusAccepted)
@@ -196,7 +196,7 @@ func TestAllThatIsNotProperlySignedGetsTheSameAnswer(t *testing.T) {
 		r.Body = io.NopCloser(strings.NewReader("[]"))
 		return r
 	}
-	in := serve(t)
+	in := serve()
 	want := in.post(t, standard("unknown", "1", 0, "{}"), http.StatusUnauthorized)
 	for name, r := range map[string]*http.Request{
 		"outbound only":         standard("out", "1", 0, "{}"),
@@ -226,7 +226,7 @@ func TestAllThatIsNotProperlySignedGetsTheSameAnswer(t *testing.T) {
 }
 
 func TestAStandardDeliveryIsKnownByItsID(t *testing.T) {
-	in := serve(t)
+	in := serve()
 	in.post(t, standard("std", "1", time.Minute, "tick"), http.StatusAccepted)
 	in.post(t, standard("std", "1", 0, "tick"), http.StatusAccepted)
 	in.wantStored(t, 1)
@@ -235,7 +235,7 @@ func TestAStandardDeliveryIsKnownByItsID(t *testing.T) {
 }
 
 func TestAGitHubDeliveryIsKnownByWhatIsSigned(t *testing.T) {
-	in := serve(t)
+	in := serve()
 	in.post(t, github("gh", "1", "push", `{"after": "a"}`), http.StatusAccepted)
 	in.post(t, github("gh", "1", "push", `{"after": "a"}`), http.StatusAccepted)
 	in.post(t, github("gh", "2", "release", `{"after": "a"}`), http.StatusAccepted)
@@ -245,7 +245,7 @@ func TestAGitHubDeliveryIsKnownByWhatIsSigned(t *testing.T) {
 }
 
 func TestAPingStartsNoTurnAndShutsOutNoEvent(t *testing.T) {
-	in := serve(t)
+	in := serve()
 	in.post(t, github("gh", "1", "ping", "{}"), http.StatusAccepted)
 	in.post(t, github("gh", "1", "push", "{}"), http.StatusAccepted)
 	in.wantStored(t, 2)
@@ -256,7 +256,7 @@ func TestAPingStartsNoTurnAndShutsOutNoEvent(t *testing.T) {
 
 func TestAFormFromGitHubGivesItsJSON(t *testing.T) {
 	const payload = `{"title": "a & b = 100%"}`
-	in := serve(t)
+	in := serve()
 	in.post(t, github("gh", "1", "issues", "payload="+url.QueryEscape(payload)), http.StatusAccepted)
 	in.wantStored(t, 1)
 	if got := in.got[0].Message.Body; got != payload {
@@ -265,7 +265,7 @@ func TestAFormFromGitHubGivesItsJSON(t *testing.T) {
 }
 
 func TestABodyPastTheLimitIsRefusedUnread(t *testing.T) {
-	in := serve(t)
+	in := serve()
 	largest := strings.Repeat("a", wake.MaxBody)
 	in.post(t, standard("std", "1", 0, largest), http.StatusAccepted)
 
@@ -290,7 +290,7 @@ func TestWhatIsNotStoredIsNotAcknowledged(t *testing.T) {
 		{refusal.TooLarge.Errorf("too large"), http.StatusRequestEntityTooLarge, false},
 		{refusal.Invalid.Errorf("blank"), http.StatusBadRequest, false},
 	} {
-		in := serve(t)
+		in := serve()
 		in.err = tt.err
 		w := in.post(t, standard("std", "1", 0, "{}"), tt.status)
 		if (w.Header().Get("Retry-After") != "") != tt.retry || strings.Contains(w.Body.String(), "hush") {

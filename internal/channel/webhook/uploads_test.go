@@ -17,7 +17,7 @@ import (
 
 func TestStalledUploadsHoldLittleAndKeepNobodyOut(t *testing.T) {
 	const stalled, fit = 200, 32
-	in := serve(t)
+	in := serve()
 	server := httptest.NewServer(&in.handler)
 	t.Cleanup(server.Close)
 	body := strings.Repeat("x", wake.MaxBody)
@@ -64,7 +64,7 @@ func FuzzOnlyASignedBodyIsStored(f *testing.F) {
 	f.Add(`{"type": "build"}`, "push", "v1,AAAA sha256=00")
 	f.Add("payload=%7B%7D&x=%", "\xff\x00", "")
 	f.Fuzz(func(t *testing.T, body, event, forged string) {
-		in := serve(t)
+		in := serve()
 		for _, r := range []*http.Request{standard("std", "1", 0, body), github("gh", "1", event, body)} {
 			r.Header.Set("webhook-signature", forged)
 			r.Header.Set("X-Hub-Signature-256", forged)

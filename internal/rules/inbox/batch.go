@@ -38,7 +38,7 @@ func (e Message) Route() Route { return Route{e.Channel, e.Thread} }
 func (b Batch) Route() Route { return b.lead().Route() }
 
 func (b Batch) lead() *Message {
-	for i := len(b) - 1; i >= 0; i-- {
+	for i := range slices.Backward(b) {
 		if b[i].Source == wake.User {
 			return &b[i]
 		}

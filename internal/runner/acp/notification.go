@@ -69,7 +69,7 @@ func (t *tracker) claudeMessage(params json.RawMessage) error {
 		}
 	}
 	if json.Unmarshal(params, &n) != nil || n.Message.Parent != "" {
-		return nil
+		return nil //nolint:nilerr // a message that rouse cannot read is of no use to it, and no fault of the turn
 	}
 	var text strings.Builder
 	for _, block := range n.Message.Message.Content {

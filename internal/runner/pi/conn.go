@@ -80,7 +80,7 @@ func (c *conn) awaitReady(ctx context.Context, turn wake.Turn) error {
 // Stop ends pi's process tree, and the reading of its output.
 func (c *conn) Stop() {
 	c.Kill(process.ErrStopped)
-	for range c.records { // or the reader would wait for ever
+	for range c.records { //nolint:revive // the reader would otherwise wait for ever to hand one over
 	}
 	c.Link.Stop()
 }
