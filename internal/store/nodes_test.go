@@ -320,3 +320,17 @@ func TestNodesShareTheWorkAndSeeEachEventOnceInOrder(t *testing.T) {
 		equal(t, slices.Equal(append(*events, r.take().Events...), stored), true)
 	}
 }
+
+func TestAnAttemptThatEndsAfterAnotherNodeHasDeliveredChangesNothing(t *testing.T) {
+	frozen, other := twoNodes(t)
+	frozen.receive(from(private, wake.Operator, "hello"))
+	frozen.answer(frozen.claim(), "hi")
+	d := frozen.outbox(private)[0]
+	check(t, other.EndAttempt(t.Context(), d, state.Attempt{}))
+
+	for _, late := range []state.Attempt{{}, {Err: errInjected, Retry: time.Second}} {
+		check(t, frozen.EndAttempt(t.Context(), d, late))
+		equal(t, frozen.sent(private), "")
+		equal(t, frozen.count(event.TypeDelivered), 1)
+	}
+}

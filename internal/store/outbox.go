@@ -87,10 +87,10 @@ func (t *tx) endAll(requests []*ending) {
 		return
 	}
 	const attempted = `UPDATE outbox SET attempts = attempts + 1, begun = 0, state = $2, ended_at = $3, error = $4`
-	s := t.newSet()
+	s, taken := t.newSet(), t.alreadyDelivered(db.Map(requests, func(r *ending) string { return r.ID }))
 	var delivered []string
 	for _, r := range requests {
-		if t.isErased(r.Delivery) {
+		if taken[r.ID] || t.isErased(r.Delivery) {
 			continue
 		}
 		if after := s.Attempted(r.Delivery, r.attempt); after.State == state.Delivered {
@@ -104,6 +104,21 @@ func (t *tx) endAll(requests []*ending) {
 		t.Exec(attempted+` WHERE id`+t.OneOf(`$1`, len(delivered)), delivered, state.Delivered, t.now, "")
 	}
 	t.apply(s)
+}
+
+// alreadyDelivered tells which of some deliveries another node has got through, as it does while this one is frozen in an attempt.
+func (t *tx) alreadyDelivered(ids []string) map[string]bool {
+	if !t.Shared() {
+		return nil
+	}
+	delivered := map[string]bool{}
+	for scan := range t.Rows(`SELECT id, state FROM outbox WHERE id`+t.OneOf(`$1`, len(ids))+` FOR UPDATE`, ids) {
+		var id string
+		var now state.DeliveryState
+		scan(&id, &now)
+		delivered[id] = now == state.Delivered
+	}
+	return delivered
 }
 
 // isErased reports whether a delivery has gone with its agent since it was read. It looks only if the agent has left the roster.
