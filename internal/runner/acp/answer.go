@@ -34,6 +34,8 @@ type answerBuilder struct {
 	// opencode's plugin says how many bytes at the start of a message broke off. That can overtake the chunks.
 	broken   map[sdk.MessageId]int
 	received int // bytes of the latest message
+	// The plugin also says how long the last message is, since the end of a steer's prompt can overtake its chunks.
+	written textLength
 
 	size     int // bytes of text in the turn
 	thought  int // bytes of reasoning since the latest tool call
@@ -74,6 +76,11 @@ func (s *answerBuilder) add(id sdk.MessageId, text string) (shown string, err er
 		s.open.WriteString(text)
 	}
 	return shown, nil
+}
+
+// lacksText reports whether some chunks of the last message that was written have yet to come.
+func (s *answerBuilder) lacksText() bool {
+	return s.written.Bytes > 0 && (s.message != s.written.MessageID || s.received < s.written.Bytes)
 }
 
 // confirm takes a whole text, in place of its chunks.
@@ -121,6 +128,9 @@ func (s *answerBuilder) call(c *toolCall) {
 
 // finish notes that what the agent has said since its last tool call, if anything, is a complete reply.
 func (s *answerBuilder) finish() {
+	if s.lacksText() && s.message == s.written.MessageID {
+		return
+	}
 	s.keep()
 	s.finished, s.messages = s.finished || s.spoke, 0
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// cancelGrace is how long a stopped agent has to say what the turn cost.
+// cancelGrace is how long a stopped agent has to say what the turn cost, and one that is done to send the rest of its text.
 const cancelGrace = time.Second
 
 // Some agents end the turn at a denial, and wait for the person to say what to do instead.
@@ -116,7 +116,23 @@ func (x *exchange) run(ctx context.Context) error {
 	if x.steer != nil && x.steerAccepted() {
 		x.steerTaken() // an agent does not end a turn with a steer in hand
 	}
+	x.awaitText()
 	return nil
+}
+
+// awaitText waits a moment for the text that the agent has written and not yet sent.
+func (x *exchange) awaitText() {
+	for patience := time.After(x.grace); ; {
+		var lacks bool
+		if x.locked(func() { lacks = x.tracker.lacksText() }); !lacks {
+			return
+		}
+		select {
+		case <-x.tracker.changed:
+		case <-patience:
+			return
+		}
+	}
 }
 
 // request makes a request whose answer arrives in outcomes.

@@ -151,3 +151,14 @@ func TestTextThatBrokeOffIsLeftOutWheneverOpencodeSaysSo(t *testing.T) {
 		expect.Equal(t, script, a.ask(script).Answer, "Whole.")
 	}
 }
+
+func TestTextThatOpencodeSendsAfterItsPromptHasEndedIsInTheAnswer(t *testing.T) {
+	a := newAgent(t, "opencode")
+	a.SetGrace(time.Minute) // however slow the machine
+	for _, script := range []string{
+		"message Who; written 1 6; end end_turn; more le.",
+		"written 2 6; end end_turn; message Who; more le.",
+	} {
+		expect.Equal(t, script, a.ask(script).Answer, "Whole.")
+	}
+}

@@ -143,6 +143,9 @@ func (f *fake) do(verb, rest string) {
 		f.update(object{"sessionUpdate": "agent_message_chunk", "messageId": strconv.Itoa(f.messages), "content": object{"type": "text", "text": rest}})
 	case "broken": // as opencode's plugin says it
 		send(object{"method": "_rouse/broken", "params": object{"messageId": strconv.Itoa(f.messages), "bytes": json.Number(rest)}})
+	case "written": // as the plugin says it, of the message with a number
+		number, bytes, _ := strings.Cut(rest, " ")
+		send(object{"method": "_rouse/written", "params": object{"sessionId": f.session, "messageId": number, "bytes": json.Number(bytes)}})
 	case "recall":
 		f.say(past(f.session))
 	case "model":

@@ -16,6 +16,13 @@ import (
 //go:embed opencode.ts
 var opencodePlugin string
 
+// A textLength is what opencode's plugin says of the text of a message.
+type textLength struct {
+	SessionID sdk.SessionId
+	MessageID sdk.MessageId
+	Bytes     int
+}
+
 // notification takes one that is no part of the protocol. One that it does not know or cannot read is skipped.
 func (t *tracker) notification(method string, params json.RawMessage) error {
 	switch method {
@@ -26,12 +33,14 @@ func (t *tracker) notification(method string, params json.RawMessage) error {
 	case "_rouse/retry":
 		t.opencodeRetries(params)
 	case "_rouse/broken":
-		var broken struct {
-			MessageID sdk.MessageId
-			Bytes     int
-		}
+		var broken textLength
 		if json.Unmarshal(params, &broken) == nil && len(t.broken) < maxTrackedCalls && len(broken.MessageID) <= maxSessionID {
 			t.broken[broken.MessageID] = broken.Bytes
+		}
+	case "_rouse/written":
+		var written textLength
+		if json.Unmarshal(params, &written) == nil && written.SessionID == t.session {
+			t.written = written
 		}
 	}
 	return nil

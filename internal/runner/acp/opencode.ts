@@ -1,5 +1,5 @@
 // Tells rouse what opencode's ACP server keeps to itself: that it is about to sleep until its provider
-// takes requests again, that a turn has failed with the status 429, and which text broke off.
+// takes requests again, that a turn has failed with the status 429, which text broke off, and how much was written.
 // It also keeps the user's settings from allowing what rouse denies to a turn, or asks about.
 
 interface Part {
@@ -35,7 +35,7 @@ interface Attempt {
 /** The latest attempt of each session. */
 const attempts = new Map<string | undefined, Attempt>();
 
-/** Follows the parts of a response, and reports one that broke off when the next begins. */
+/** Follows the parts of a response. Reports its length when it ends, and that it broke off when the next begins. */
 function track(part: Part): void {
   const last = attempts.get(part.sessionID);
   const sameMessage = last?.messageID === part.messageID;
@@ -48,6 +48,8 @@ function track(part: Part): void {
     last.whole ||= part.type === "tool" || (part.type === "step-finish" && part.reason !== "unknown");
     if (part.type === "text") {
       last.textPartID = part.id;
+    } else if (part.type === "step-finish" && last.bytes > 0) {
+      notify("_rouse/written", { sessionId: part.sessionID, messageId: last.messageID, bytes: last.bytes });
     }
   }
 }

@@ -34,7 +34,7 @@ type tracker struct {
 	begun          bool          // the model has responded in this turn
 	steerPause     int           // the pause at which the latest steer enters
 	steerAccepted  bool          // the agent has accepted it by _session/steering
-	changed        chan struct{} // signals a change in passed, begun or limit
+	changed        chan struct{} // signals a change in passed, begun, limit or [answerBuilder.lacksText]
 }
 
 // A toolCall is what the agent has told of one. Its name and title are cut short, and so is its input once that is announced.
@@ -84,7 +84,11 @@ func (t *tracker) say(chunk *sdk.SessionUpdateAgentMessageChunk) error {
 	if _, retried := chunk.Meta["reset"]; retried { // Gemini CLI begins a broken response again
 		t.retract()
 	}
+	lacked := t.lacksText()
 	shown, err := t.add(orZero(chunk.MessageId), text)
+	if lacked {
+		t.signal()
+	}
 	if shown != "" {
 		t.turn.Observe(wake.Activity{Text: shown})
 	}
