@@ -38,6 +38,7 @@ type Store interface {
 
 // History is what it reads there.
 type History interface {
+	PendingAddresses(context.Context) ([]wake.Address, error)
 	Backlogs(context.Context) ([]history.Backlog, error)
 	AnswerFiles(ctx context.Context, turn int64) ([]wake.File, error)
 }
@@ -95,12 +96,12 @@ func (o *Outbox) Run(ctx, abort context.Context) {
 			return
 		case <-o.changed:
 		}
-		var backlogs []history.Backlog
+		var addresses []wake.Address
 		_ = o.RetryUntilStored(ctx, "read the outbox", func() (err error) {
-			backlogs, err = o.History.Backlogs(ctx)
+			addresses, err = o.History.PendingAddresses(ctx)
 			return err
 		})
-		for to, l := range o.openLanes(backlogs) {
+		for to, l := range o.openLanes(addresses) {
 			lanes.Go(func() {
 				defer close(l.ended)
 				o.runLane(ctx, abort, to, l)
@@ -109,21 +110,18 @@ func (o *Outbox) Run(ctx, abort context.Context) {
 	}
 }
 
-// openLanes returns a new lane for each backlog that needs one, and tells the open ones whether they still have any.
-func (o *Outbox) openLanes(backlogs []history.Backlog) map[wake.Address]lane {
+// openLanes returns a new lane for each address with something pending that lacks one, and tells the open lanes whether they still have work.
+func (o *Outbox) openLanes(addresses []wake.Address) map[wake.Address]lane {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	opened, pending := map[wake.Address]lane{}, map[wake.Address]bool{}
-	for _, b := range backlogs {
-		if b.Pending == 0 {
-			continue
-		}
-		pending[b.Channel] = true
-		if l, open := o.lanes[b.Channel]; open {
+	opened, pending := map[wake.Address]lane{}, make(map[wake.Address]bool, len(addresses))
+	for _, to := range addresses {
+		pending[to] = true
+		if l, open := o.lanes[to]; open {
 			l.changed.Notify()
 		} else {
 			l = lane{changed: alarm.NewSignal(), emptied: alarm.NewSignal(), ended: make(chan struct{})}
-			o.lanes[b.Channel], opened[b.Channel] = l, l
+			o.lanes[to], opened[to] = l, l
 		}
 	}
 	for to, l := range o.lanes {

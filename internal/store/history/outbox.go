@@ -26,6 +26,14 @@ func (r *Reader) Backlogs(ctx context.Context) (backlogs []Backlog, err error) {
 	return backlogs, err
 }
 
+// PendingAddresses returns the channels that have a pending delivery. It is cheaper than [Reader.Backlogs].
+func (r *Reader) PendingAddresses(ctx context.Context) (found []wake.Address, err error) {
+	err = r.read(ctx, func(q *db.Query) {
+		found = db.Column[wake.Address](q.Rows(`SELECT DISTINCT channel FROM outbox WHERE` + table.IsOpen + ` AND state = 'pending'`))
+	})
+	return found, err
+}
+
 // Deliveries returns the first few of a channel's deliveries that are pending, or undelivered.
 func (r *Reader) Deliveries(ctx context.Context, to wake.Address, in state.DeliveryState, limit int) (found []state.Delivery, err error) {
 	err = r.read(ctx, func(q *db.Query) {

@@ -155,7 +155,8 @@ ALTER TABLE outbox
     ADD COLUMN code     TEXT COLLATE "C" NOT NULL DEFAULT '',
     ADD COLUMN until    BIGINT,
     ADD COLUMN chat     TEXT COLLATE "C" NOT NULL DEFAULT '',
-    ADD COLUMN posts    TEXT COLLATE "C" NOT NULL DEFAULT '';
+    ADD COLUMN posts    TEXT COLLATE "C" NOT NULL DEFAULT '',
+    SET (fillfactor = 50); -- room to count an attempt without a new entry in each index
 CREATE INDEX outbox_posted ON outbox (chat, seq) WHERE chat <> '';
 CREATE INDEX outbox_approvals ON outbox (channel, seq) WHERE approval <> 0 AND state = 'pending';
 
