@@ -18,13 +18,13 @@ func (e *MountError) Error() string { return e.Path + " " + e.Reason }
 // point at one. It returns a [*MountError] for each, joined. It only reads
 // links, and the paths need not exist.
 func (b Box) Check() error {
-	g := b.guard(linkCache{})
+	c := b.checker(linkCache{})
 	var errs []error
 	var seen []string
 	for _, m := range slices.Concat(b.Mounts, b.Own) {
 		if !slices.Contains(seen, m.Path) {
 			seen = append(seen, m.Path)
-			_, err := g.admit(m.Path, !slices.Contains(b.Mounts, m))
+			_, err := c.admit(m.Path, !slices.Contains(b.Mounts, m))
 			errs = append(errs, err)
 		}
 	}
@@ -34,9 +34,9 @@ func (b Box) Check() error {
 // Controls reports whether the program could change what is at a path, or where the path leads.
 func (b Box) Controls(path string) bool { return b.Controlled()(path) }
 
-// Controlled returns [Box.Controls] for many paths: it follows the box's own only once.
+// Controlled returns a faster [Box.Controls] for many paths: it resolves the box's mounts only once.
 func (b Box) Controlled() func(path string) bool {
-	writable := b.guard(linkCache{}).writable
+	writable := b.checker(linkCache{}).writable
 	return func(path string) bool {
 		r := resolve(path)
 		return within(r.end, writable...) || r.linkIn(writable...) >= 0
@@ -46,18 +46,20 @@ func (b Box) Controlled() func(path string) bool {
 // Exposes reports whether a file at a path would be shown to the program, or be under its control.
 func (b Box) Exposes(path string) bool {
 	end := resolve(path).end
-	shows := func(m Mount) bool { return within(end, resolve(m.Path).end) }
-	inSystem := slices.ContainsFunc(systemPaths, func(path string) bool { return shows(Mount{Path: path}) })
-	return b.Controls(path) || slices.ContainsFunc(slices.Concat(b.Own, b.Mounts), shows) ||
-		inSystem && !b.guard(nil).hidden(end) && (!hasOwnHome() || !within(end, userHome()))
+	holdsFile := func(folder string) bool { return within(end, resolve(folder).end) }
+	if b.Controls(path) || slices.ContainsFunc(slices.Concat(b.Own, b.Mounts), func(m Mount) bool { return holdsFile(m.Path) }) {
+		return true
+	}
+	// The system is shown too, except for the secrets and the user's home.
+	return slices.ContainsFunc(systemPaths, holdsFile) && !b.checker(nil).isSecret(end) && (!hasOwnHome() || !within(end, userHome()))
 }
 
-// A guard holds the resolved paths by which a mount is judged.
-type guard struct {
+// A checker decides which mounts are safe. It holds a box's paths, resolved.
+type checker struct {
 	cache    linkCache
 	secrets  []secretRoute
 	own      []string // the agent's own writable folders
-	writable []string // those, and the writable mounts
+	writable []string // those, the writable mounts, and what other sandboxes can write
 }
 
 type secretRoute struct {
@@ -65,20 +67,20 @@ type secretRoute struct {
 	route
 }
 
-func (b Box) guard(cache linkCache) guard {
-	g := guard{cache: cache, own: writableEnds(cache, b.Own)}
-	g.writable = slices.Concat(g.own, writableEnds(cache, b.Mounts))
+func (b Box) checker(cache linkCache) checker {
+	c := checker{cache: cache, own: writableEnds(cache, b.Own)}
+	c.writable = slices.Concat(c.own, writableEnds(cache, b.Mounts))
 	if b.Operator != nil {
-		operator := b.Operator.guard(cache)
-		g.own, g.writable = append(g.own, operator.own...), append(g.writable, operator.writable...)
+		operator := b.Operator.checker(cache)
+		c.own, c.writable = append(c.own, operator.own...), append(c.writable, operator.writable...)
 	}
 	for _, path := range b.Hostile {
-		g.writable = append(g.writable, cache.resolve(path).end)
+		c.writable = append(c.writable, cache.resolve(path).end)
 	}
 	for _, s := range b.Secrets {
-		g.secrets = append(g.secrets, secretRoute{s, cache.resolve(s.Path)})
+		c.secrets = append(c.secrets, secretRoute{s, cache.resolve(s.Path)})
 	}
-	return g
+	return c
 }
 
 func writableEnds(cache linkCache, mounts []Mount) (ends []string) {
@@ -90,15 +92,15 @@ func writableEnds(cache linkCache, mounts []Mount) (ends []string) {
 	return ends
 }
 
-// hidden reports whether a real path is a secret, or lies in one.
-func (g guard) hidden(path string) bool {
-	return slices.ContainsFunc(g.secrets, func(s secretRoute) bool { return within(path, s.end) })
+// isSecret reports whether a real path is a secret, or lies in one.
+func (c checker) isSecret(path string) bool {
+	return slices.ContainsFunc(c.secrets, func(s secretRoute) bool { return within(path, s.end) })
 }
 
-// admit returns the route of a path that may be shown. Only one that is the
-// agent's own may lie in a secret folder.
-func (g guard) admit(path string, own bool) (route, error) {
-	r := g.cache.resolve(path)
+// admit returns a path's route, or a [*MountError] if it must not be shown.
+// own marks one of the agent's own paths, which alone may lie in a secret folder.
+func (c checker) admit(path string, own bool) (route, error) {
+	r := c.cache.resolve(path)
 	refuse := func(format string, args ...any) (route, error) {
 		return route{}, &MountError{Path: path, Reason: fmt.Sprintf(format, args...)}
 	}
@@ -108,15 +110,15 @@ func (g guard) admit(path string, own bool) (route, error) {
 	case within(r.end, "/proc"):
 		return refuse("would show the machine's processes; the sandbox has a /proc of its own")
 	}
-	for _, s := range g.secrets {
+	for _, s := range c.secrets {
 		switch {
 		case within(s.end, r.end) || s.linkIn(r.end) >= 0:
 			return refuse("would show %s (%s) to the agent; use a folder that does not hold it, or move it", s.Name, s.Path)
-		case within(r.end, s.end) && !own && !within(r.end, g.own...):
+		case within(r.end, s.end) && !own && !within(r.end, c.own...):
 			return refuse("lies in %s (%s), where only the agent's own home and work may be shown; use a folder outside it", s.Name, s.Path)
 		}
 	}
-	if i := r.linkIn(g.writable...); i >= 0 {
+	if i := r.linkIn(c.writable...); i >= 0 {
 		return refuse("leads through the link %s, which the agent can change; name the real path, or remove the link", r.links[i].at)
 	}
 	return r, nil

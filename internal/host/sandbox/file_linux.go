@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pin opens a path that must lead through no link.
-func pin(path string) (*os.File, error) {
+// openWithoutLinks opens a path for mounting, and fails if it leads through a link.
+func openWithoutLinks(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, unix.O_PATH, 0)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ import "testing"
 
 func TestALinkSwappedInAfterTheCheckIsNotMounted(t *testing.T) {
 	dir := tree(t, map[string]string{"private/notes": "", "checked": "-> private"})
-	if file, err := pin(dir + "/checked/notes"); err == nil {
+	if file, err := openWithoutLinks(dir + "/checked/notes"); err == nil {
 		file.Close()
 		t.Error("the link was followed")
 	}

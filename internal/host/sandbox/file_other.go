@@ -7,8 +7,8 @@ import (
 	"os"
 )
 
-func pin(string) (*os.File, error)        { return nil, errNotLinux }
-func memoryFile([]byte) (*os.File, error) { return nil, errNotLinux }
+func openWithoutLinks(string) (*os.File, error) { return nil, errNotLinux }
+func memoryFile([]byte) (*os.File, error)       { return nil, errNotLinux }
 
 type notifier struct{}
 

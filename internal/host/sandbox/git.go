@@ -11,50 +11,52 @@ import (
 )
 
 const (
-	maxGitFile  = 1 << 20 // what is read of a config
-	maxGitPaths = 500     // each is a mount
+	maxGitFile  = 1 << 20 // how many bytes are read of a config or a hook
+	maxGitPaths = 500     // how many of git's folders and configs are guarded; each costs a mount
 )
 
-// A gitGuard makes read-only whatever names a command for git, which the owner of
-// a checkout runs outside the sandbox. What is missing is made, or the agent could make it.
+// A gitGuard makes git's configs and hooks read-only, since the owner of a checkout runs git outside
+// the sandbox, and it would run the commands in them. A missing one is created, so that the agent cannot.
 type gitGuard struct {
 	*view
-	seen    map[string]bool
+	seen    map[string]bool      // the git folders and configs that were visited
 	configs map[string]gitConfig // by file
-	locked  []string             // the configs and hooks
-	banned  []string             // files that cannot be made in advance, and so are removed
+	locked  []string             // the paths that were made read-only
+	banned  []string             // files that must not exist, and are removed if they appear
 	errs    []error
 
-	guarded map[string]bool // the folders whose .git is
-	trees   []worktree      // the checkouts in which the sandbox can write
-	inner   []string        // the writable mounts that lie below the top of a checkout
-	tree    string          // the real path of [Box.Tree]
+	guarded    map[string]bool // the folders whose .git was guarded at the start
+	checkouts  []worktree      // those in which the sandbox can write
+	subfolders []string        // the writable mounts that lie below the top of a checkout
+	runTree    string          // the real path of [Box.Tree]
 }
 
 // guardGit guards the repository of each writable mount, with its worktrees and submodules.
 func (v *view) guardGit(b Box) (*gitGuard, error) {
 	g := &gitGuard{view: v, seen: map[string]bool{}, configs: map[string]gitConfig{}, guarded: map[string]bool{}}
 	if b.Tree != "" {
-		g.tree = resolve(b.Tree).end
-		g.checkout(g.tree)
+		g.runTree = resolve(b.Tree).end
+		g.guardCheckout(g.runTree)
 	}
 	for _, folder := range writableEnds(nil, b.Mounts) {
 		if b.Operator != nil && within(folder, writableEnds(nil, b.Own)...) {
 			continue // a guest's own folder is nobody's checkout
 		}
-		if isGitDir(folder) && filepath.Base(folder) != ".git" { // which is guarded below, with its checkout
-			g.gitDir(folder, folder)
+		if isGitDir(folder) && filepath.Base(folder) != ".git" { // a bare repository; a .git is guarded below, with its checkout
+			g.guardGitDir(folder, folder)
 		}
 		for top := folder; top != "/"; top = filepath.Dir(top) {
-			if g.checkout(top); g.guarded[top] && top != folder && !within(folder, v.own...) {
-				g.inner = append(g.inner, folder)
+			g.guardCheckout(top)
+			if g.guarded[top] && top != folder && !within(folder, v.own...) {
+				g.subfolders = append(g.subfolders, folder)
 			}
 		}
 	}
 	if len(g.seen) > maxGitPaths {
 		return nil, fmt.Errorf("the writable mounts have over %d of git's folders and config files to guard; remove some worktrees or submodules", maxGitPaths)
 	}
-	// The files that only point to a repository go when the owner removes a worktree, which harms nobody.
+	// The agent is stopped if a locked path is replaced. Files that only point to a repository are
+	// exempt, since they vanish whenever the owner removes a worktree. They are still read-only.
 	g.locked = slices.DeleteFunc(g.locked, func(path string) bool {
 		return slices.Contains([]string{".git", "gitdir", "commondir"}, filepath.Base(path))
 	})
@@ -68,8 +70,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// first reports whether a path is met for the first time.
-func (g *gitGuard) first(path string) bool {
+// firstVisit marks a path as seen, and reports whether it is new. Past maxGitPaths, none is.
+func (g *gitGuard) firstVisit(path string) bool {
 	path = resolve(path).end
 	if g.seen[path] || len(g.seen) > maxGitPaths {
 		return false
@@ -78,7 +80,8 @@ func (g *gitGuard) first(path string) bool {
 	return true
 }
 
-func (g *gitGuard) checkout(top string) {
+// guardCheckout guards the repository of the checkout at top, if there is one.
+func (g *gitGuard) guardCheckout(top string) {
 	dir := filepath.Join(top, ".git")
 	if !exists(dir) {
 		return
@@ -88,45 +91,45 @@ func (g *gitGuard) checkout(top string) {
 		dir = target
 	}
 	g.guarded[resolve(top).end] = exists(dir)
-	g.gitDir(dir, top)
+	g.guardGitDir(dir, top)
 }
 
 // gitDirOf returns the folder of a checkout's repository.
 func gitDirOf(top string) string {
 	dir := filepath.Join(top, ".git")
 	if target, ok := strings.CutPrefix(readGitFile(dir), "gitdir: "); ok {
-		return from(top, target)
+		return gitPath(top, target)
 	}
 	return dir
 }
 
-// gitDir guards a repository's own folder. Its hooks run in top.
-func (g *gitGuard) gitDir(dir, top string) {
-	if !exists(dir) || !g.first(dir) {
+// guardGitDir guards a repository's git folder, with its submodules and worktrees. Its hooks run in top.
+func (g *gitGuard) guardGitDir(dir, top string) {
+	if !exists(dir) || !g.firstVisit(dir) {
 		return
 	}
-	g.commondir(dir)
+	g.guardCommondir(dir)
 	common := worktree{dir: dir}.commonDir()
-	g.hooks(common + "/hooks")
+	g.guardHooks(common + "/hooks")
 	config := gitConfig{}
 	for _, file := range append(usersGitConfigs(), common+"/config") {
-		g.config(file, config)
+		g.guardConfig(file, config)
 	}
 	if len(config["extensions.worktreeconfig"]) > 0 {
-		g.config(dir+"/config.worktree", config)
+		g.guardConfig(dir+"/config.worktree", config)
 	}
 	for _, path := range config["core.worktree"] {
-		top = from(dir, path)
-		g.checkout(top)
+		top = gitPath(dir, path)
+		g.guardCheckout(top)
 	}
-	g.commands(config, top)
-	g.submodules(dir, top)
+	g.guardCommands(config, top)
+	g.guardSubmodules(dir, top)
 
 	worktrees, _ := filepath.Glob(escapeGlob.Replace(common) + "/worktrees/*/gitdir")
 	for _, file := range worktrees {
 		g.lock(file, emptyFile)
-		top := filepath.Dir(from(filepath.Dir(file), readGitFile(file)))
-		g.gitDir(filepath.Dir(file), top)
+		top := filepath.Dir(gitPath(filepath.Dir(file), readGitFile(file)))
+		g.guardGitDir(filepath.Dir(file), top)
 		if exists(top + "/.git") {
 			g.lock(top+"/.git", emptyFile)
 			g.guarded[resolve(top).end] = resolve(gitDirOf(top)).end == resolve(filepath.Dir(file)).end
@@ -134,38 +137,40 @@ func (g *gitGuard) gitDir(dir, top string) {
 	}
 }
 
-// commondir guards the file that tells git where the config and the hooks are.
-// One that names its own folder is harmless, except that reftable then locks itself out.
-func (g *gitGuard) commondir(dir string) {
+// guardCommondir guards the file that tells git where the config and the hooks are. If it is missing, a harmless
+// one is made that names its own folder. That would break a reftable repository, so there the file is banned instead.
+func (g *gitGuard) guardCommondir(dir string) {
 	file := resolve(dir).end + "/commondir"
 	if !slices.Contains(readGitConfig(dir + "/config")["extensions.refstorage"], "reftable") {
 		g.lock(dir+"/commondir", func(root *os.Root, name string) error { return root.WriteFile(name, []byte(".\n"), 0o644) })
-	} else if g.top(file).kind == writable {
-		g.banned, g.errs = append(g.banned, file), append(g.errs, os.RemoveAll(file))
+	} else if g.layerAt(file).kind == writable {
+		g.banned = append(g.banned, file)
+		g.errs = append(g.errs, os.RemoveAll(file))
 	}
 }
 
 var escapeGlob = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
-// commands guards the programs that a config names.
-func (g *gitGuard) commands(config gitConfig, top string) {
+// guardCommands guards the hook folders and the file-system monitor that a config names.
+func (g *gitGuard) guardCommands(config gitConfig, top string) {
 	for _, folder := range hookFolders(config, top) {
-		g.hooks(folder)
+		g.guardHooks(folder)
 	}
 	for _, program := range config["core.fsmonitor"] {
-		if strings.Contains(program, "/") && exists(from(top, program)) {
-			g.lock(from(top, program), emptyFile)
+		if strings.Contains(program, "/") && exists(gitPath(top, program)) {
+			g.lock(gitPath(top, program), emptyFile)
 		}
 	}
 }
 
-// hookFolders returns those that a config names, for a checkout.
+// hookFolders returns the folders that core.hooksPath names for the checkout at top.
 func hookFolders(config gitConfig, top string) (folders []string) {
 	for _, folder := range config["core.hookspath"] {
 		if folder == "" {
 			continue
 		}
-		if folder = from(top, folder); filepath.Base(folder) == "_" { // husky's, whose hooks run those in the folder above
+		folder = gitPath(top, folder)
+		if filepath.Base(folder) == "_" { // husky's folder, whose hooks run those in the folder above
 			folders = append(folders, filepath.Dir(folder))
 		}
 		folders = append(folders, folder)
@@ -173,27 +178,27 @@ func hookFolders(config gitConfig, top string) (folders []string) {
 	return folders
 }
 
-func (g *gitGuard) submodules(dir, top string) {
+func (g *gitGuard) guardSubmodules(dir, top string) {
 	t := worktree{dir, resolve(top).end}
 	if slices.ContainsFunc(g.writable, func(folder string) bool { return within(t.top, folder) || within(folder, t.top) }) {
-		g.trees = append(g.trees, t)
+		g.checkouts = append(g.checkouts, t)
 		for _, path := range t.gitlinks() {
-			g.checkout(resolve(path).end)
+			g.guardCheckout(resolve(path).end)
 		}
 	}
 	_ = filepath.WalkDir(dir+"/modules", func(path string, _ fs.DirEntry, _ error) error {
 		if !isGitDir(path) {
 			return nil
 		}
-		g.gitDir(path, path)
+		g.guardGitDir(path, path)
 		return fs.SkipDir
 	})
 }
 
-// hooks guards a folder of hooks, and the scripts to which they are links.
-func (g *gitGuard) hooks(folder string) {
+// guardHooks guards a folder of hooks, and the scripts to which they are links.
+func (g *gitGuard) guardHooks(folder string) {
 	g.lock(folder, func(root *os.Root, name string) error { return root.Mkdir(name, 0o755) })
-	entries, _ := os.ReadDir(folder) // such as /dev/null
+	entries, _ := os.ReadDir(folder) // core.hooksPath may name no folder, such as /dev/null
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
 			g.lock(folder+"/"+entry.Name(), emptyFile)
@@ -201,8 +206,8 @@ func (g *gitGuard) hooks(folder string) {
 	}
 }
 
-// from returns what git takes a path to mean in a folder. It keeps each "..", which may follow a link.
-func from(folder, path string) string {
+// gitPath makes a path absolute as git would in folder. It does not clean the result, since a ".." may come after a link.
+func gitPath(folder, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		folder, path = userHome(), rest
 	} else if filepath.IsAbs(path) {
@@ -216,12 +221,12 @@ func emptyFile(root *os.Root, name string) error { return root.WriteFile(name, n
 // lock makes a path read-only if the sandbox could write it. create makes it if it is missing.
 func (g *gitGuard) lock(path string, create func(root *os.Root, name string) error) {
 	r := resolve(path)
-	if i := slices.IndexFunc(r.links, func(l link) bool { return g.top(l.at).kind == writable }); i >= 0 {
+	if i := slices.IndexFunc(r.links, func(l link) bool { return g.layerAt(l.at).kind == writable }); i >= 0 {
 		g.errs = append(g.errs, &MountError{Path: r.links[i].at, Reason: "is a link that the agent could point at commands for your git to run; " +
 			"remove it, and name its target in git's config, as core.hooksPath does for hooks"})
 		return
 	}
-	top := g.top(r.end)
+	top := g.layerAt(r.end)
 	if top.kind != writable || top.from != top.at {
 		return
 	}
@@ -231,7 +236,8 @@ func (g *gitGuard) lock(path string, create func(root *os.Root, name string) err
 			return
 		}
 	}
-	g.layers, g.locked = append(g.layers, layer{kind: readOnly, at: r.end, from: r.end}), append(g.locked, r.end)
+	g.layers = append(g.layers, layer{kind: readOnly, at: r.end, from: r.end})
+	g.locked = append(g.locked, r.end)
 }
 
 // makeIn makes a file or folder, and follows no link out of folder.

@@ -12,25 +12,28 @@ import (
 	"syscall"
 )
 
-// A gitConfig has the values of each key, and under "" the files that they came from.
+// A gitConfig has the values of each key.
 type gitConfig map[string][]string
 
-// config guards a config file and all that it may include, and adds their settings to all.
-func (g *gitGuard) config(file string, all gitConfig) {
+// filesRead is the key under which a gitConfig lists the files that it came from. No key of git's is empty.
+const filesRead = ""
+
+// guardConfig guards a config file and all that it may include, and adds their settings to all.
+func (g *gitGuard) guardConfig(file string, all gitConfig) {
 	g.lock(file, emptyFile)
 	end := resolve(file).end
-	if g.first(end) {
+	if g.firstVisit(end) {
 		g.configs[end] = readGitConfig(end)
 	}
-	if slices.Contains(all[""], end) {
+	if slices.Contains(all[filesRead], end) {
 		return
 	}
-	all[""] = append(all[""], end)
+	all[filesRead] = append(all[filesRead], end)
 	for key, values := range g.configs[end] {
 		all[key] = append(all[key], values...)
 		for _, value := range values {
 			if includeKey.MatchString(key) {
-				g.config(from(filepath.Dir(file), value), all)
+				g.guardConfig(gitPath(filepath.Dir(file), value), all)
 			}
 		}
 	}
@@ -38,7 +41,7 @@ func (g *gitGuard) config(file string, all gitConfig) {
 
 var (
 	includeKey = regexp.MustCompile(`^include(if\..*)?\.path$`)
-	// guardedKey matches the text of a config that may have a key which matters here.
+	// guardedKey matches a part of each key that the guard looks at. A config without a match is not worth running git for.
 	guardedKey = regexp.MustCompile(`(?i)path|fsmonitor|worktree|refstorage`)
 )
 
@@ -47,7 +50,7 @@ func usersGitConfigs() []string {
 	return slices.DeleteFunc([]string{"/etc/gitconfig", userHome() + "/.gitconfig", xdg + "/git/config"}, func(file string) bool { return !exists(file) })
 }
 
-// readGitConfig returns a file's settings, unless it has none that matter here.
+// readGitConfig returns a file's settings, or nil if it has none that the guard looks at.
 func readGitConfig(file string) gitConfig {
 	if text := readGitFile(file); guardedKey.MatchString(text) {
 		return parseGitConfig(text)
@@ -55,8 +58,8 @@ func readGitConfig(file string) gitConfig {
 	return nil
 }
 
-// parseGitConfig has git parse a text, outside any repository. Where there is no
-// git, or it refuses the text, the owner's git runs nothing either.
+// parseGitConfig has git parse a text, outside any repository. A failure is ignored:
+// if git is missing or refuses the text, the owner's git runs no command from it either.
 func parseGitConfig(text string) gitConfig {
 	config := gitConfig{}
 	git := exec.Command("git", "config", "--file", "-", "--list", "--null", "--no-includes")

@@ -20,7 +20,7 @@ import (
 
 // The owner's `git status` enters each repository that the index lists, and obeys its config.
 // No mount can keep an agent from making one, and a .gitmodules file overrides the setting that has
-// git ignore it. So it is set aside as soon as it may name a command.
+// git ignore it. So as soon as such a repository may name a command, it is set aside: its .git is renamed.
 
 // maxListing is how long git may take to list an index.
 const maxListing = 30 * time.Second
@@ -36,19 +36,21 @@ func (t worktree) gitlinks() []string {
 	}, "--stage")
 }
 
-// untrackedRepositories returns those that `git add -A` would put in the index. They are the only folders that git lists.
+// untrackedRepositories returns the repositories that `git add -A` would put in the index.
+// Among untracked files, git lists only a repository as a folder, with a slash at the end.
 func (t worktree) untrackedRepositories() []string {
 	return t.list(func(entry string) (string, bool) { return strings.CutSuffix(entry, "/") }, "--others", "--exclude-standard")
 }
 
-// list returns the paths of the entries of `git ls-files` that pick takes.
+// list runs `git ls-files`, and returns the absolute path of each entry that pick accepts.
 func (t worktree) list(pick func(entry string) (name string, ok bool), options ...string) (paths []string) {
 	if info, err := os.Stat(t.dir + "/index"); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), maxListing)
 	defer cancel()
-	// The config may be the agent's. A listing could run only its monitor, and a fetch of what a partial clone lacks.
+	// The agent may have written the config. ls-files can run a command in two ways, both turned off
+	// here: the file-system monitor, and a fetch of what a partial clone lacks.
 	git := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=", "--git-dir", t.dir, "--work-tree", t.top, "ls-files", "-z"}, options...)...)
 	git.Dir, git.Env = t.top, []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=none"}
 	out, err := git.StdoutPipe()
@@ -66,18 +68,19 @@ func (t worktree) list(pick func(entry string) (name string, ok bool), options .
 	return paths
 }
 
-// plainKey matches the settings that `git init`, `git clone` and `git submodule` write, those of a run's tree, and an author. None names a command.
+// plainKey matches the settings that `git init`, `git clone` and `git submodule` write, those that
+// rouse writes in a run's tree, and the author's name and address. None of them names a command.
 var plainKey = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|symlinks|ignorecase|worktree)|` +
 	`extensions\.(objectformat|refstorage)|user\.(name|email)|push\.default|remote\..+\.(url|pushurl|fetch|tagopt)|branch\..+\.(remote|merge)|submodule\.(active|.+\.(url|active)))$`)
 
 // commonDir returns the folder that has the config and the hooks.
 func (t worktree) commonDir() string {
-	return from(t.dir, cmp.Or(readGitFile(t.dir+"/commondir"), "."))
+	return gitPath(t.dir, cmp.Or(readGitFile(t.dir+"/commondir"), "."))
 }
 
 // isPlain reports whether a repository has no hook, and only settings that are known to run nothing.
-// With unfinished, it may also have no config yet, as while git is making it.
-func (t worktree) isPlain(unfinished bool) bool {
+// One with no config counts as plain only if git may still be making it.
+func (t worktree) isPlain(mayBeUnfinished bool) bool {
 	dotGit, err := os.Lstat(t.top + "/.git")
 	if err != nil || dotGit.Mode().Type() == fs.ModeSymlink {
 		return false
@@ -93,7 +96,7 @@ func (t worktree) isPlain(unfinished bool) bool {
 	}
 	text := readGitFile(common + "/config")
 	if text == "" {
-		return unfinished
+		return mayBeUnfinished
 	}
 	config := parseGitConfig(text)
 	for key := range config {
@@ -101,7 +104,7 @@ func (t worktree) isPlain(unfinished bool) bool {
 			return false
 		}
 	}
-	elsewhere := func(path string) bool { return resolve(from(t.dir, path)).end != t.top }
+	elsewhere := func(path string) bool { return resolve(gitPath(t.dir, path)).end != t.top }
 	return len(config) > 0 && !slices.ContainsFunc(config["core.worktree"], elsewhere)
 }
 
@@ -115,25 +118,26 @@ func mayHaveHooks(folder string) bool {
 	return err != nil || slices.ContainsFunc(entries, func(hook fs.DirEntry) bool { return filepath.Ext(hook.Name()) != ".sample" })
 }
 
-// sweep sets aside each repository that has appeared in a checkout and is not plain, and says so.
-// While a turn runs it is given a notifier, to which it adds each path before it looks there.
+// sweep sets aside each repository that has appeared in a checkout and is not plain, and returns a notice for each.
+// changes is nil at the end of a turn. Otherwise each path is added to it before it is read, so that no change is missed.
 func (g *gitGuard) sweep(changes *notifier) (notices []string) {
 	running := changes != nil
-	tops, met := slices.Clone(g.inner), map[string]bool{}
-	for _, t := range g.trees {
+	tops, met := slices.Clone(g.subfolders), map[string]bool{}
+	for _, t := range g.checkouts {
 		g.watchPath(changes, t.dir+"/index")
 		tops = append(tops, t.gitlinks()...)
-		if t.top == g.tree && !running { // its owner saves what the run has left by adding it
+		if t.top == g.runTree && !running { // the owner may `git add` what the run has left
 			tops = append(tops, t.untrackedRepositories()...)
 		}
 	}
 	for ; len(tops) > 0; tops = tops[1:] {
 		g.watchPath(changes, tops[0]+"/.git")
 		top := resolve(tops[0]).end
-		// What was there at the start is read-only, and stays. The exception is a repository inside
-		// a run's tree, which a crash has left there. It goes when the turn ends.
-		stays := g.guarded[top] && (running || g.tree == "" || top == g.tree || !within(top, g.tree))
-		if met[top] || stays || g.top(top).kind != writable || !exists(top+"/.git") {
+		// A repository that was there at the start is read-only, and stays. But one inside a run's
+		// tree was left by a turn that crashed, so it is checked when this turn ends.
+		insideRunTree := g.runTree != "" && top != g.runTree && within(top, g.runTree)
+		stays := g.guarded[top] && (running || !insideRunTree)
+		if met[top] || stays || g.layerAt(top).kind != writable || !exists(top+"/.git") {
 			continue
 		}
 		met[top] = true
@@ -164,9 +168,10 @@ func (g *gitGuard) setAside(folder string) (name string, err error) {
 		return "", err
 	}
 	defer root.Close()
-	folder, name = "."+strings.TrimPrefix(folder, g.writable[mount]), ".git.set-aside-"+strings.ToLower(rand.Text()[:6])
+	folder = "." + strings.TrimPrefix(folder, g.writable[mount])
+	name = ".git.set-aside-" + strings.ToLower(rand.Text()[:6])
 	if info, err := root.Stat(folder); err == nil && info.Mode()&0o200 == 0 {
-		_ = root.Chmod(folder, info.Mode()|0o200) // or else the renaming fails
+		_ = root.Chmod(folder, info.Mode()|0o200) // if this fails, so does the rename
 	}
 	return name, root.Rename(folder+"/.git", folder+"/"+name)
 }

@@ -10,13 +10,15 @@ import (
 )
 
 // Obeyed is the part of a checkout that its owner's git runs, or takes settings from.
-// A commit that changes it does so for whoever switches to that commit. Letter case is ignored, as some file systems do.
+// A commit that changes it can run commands as whoever switches to that commit.
+// Paths are compared without letter case, which some file systems ignore.
 type Obeyed struct {
 	tops     []string // the checkout, and the main one if it is a linked worktree
 	paths    []string // hooks, config files and the links to them, each as "/" and its path from the top
 	commands string   // the text of the hooks, and of the settings that are commands
 
-	// SwitchHook is a hook that `git switch` runs, and that may run any file of the checkout, as `npm install` does. Mostly there is none.
+	// SwitchHook is a hook that `git switch` runs and that could run any file of the checkout,
+	// for example by calling `npm install`. It is "" if there is none.
 	SwitchHook string
 }
 
@@ -51,15 +53,15 @@ func (o *Obeyed) addConfig(file string, all gitConfig) {
 	o.addPath(file)
 	end := resolve(file).end
 	text := readGitFile(end)
-	if text == "" || slices.Contains(all[""], end) {
+	if text == "" || slices.Contains(all[filesRead], end) {
 		return
 	}
-	all[""] = append(all[""], end)
+	all[filesRead] = append(all[filesRead], end)
 	for key, values := range parseGitConfig(text) {
 		all[key] = append(all[key], values...)
 		for _, value := range values {
 			if includeKey.MatchString(key) {
-				o.addConfig(from(filepath.Dir(file), value), all)
+				o.addConfig(gitPath(filepath.Dir(file), value), all)
 			} else if commandKey.MatchString(key) {
 				o.addCommands(value)
 			}
@@ -69,7 +71,7 @@ func (o *Obeyed) addConfig(file string, all gitConfig) {
 
 func (o *Obeyed) addHooks(folder string) {
 	o.addPath(folder)
-	entries, _ := os.ReadDir(folder) // such as /dev/null
+	entries, _ := os.ReadDir(folder) // core.hooksPath may name no folder, such as /dev/null
 	for _, entry := range entries {
 		hook := folder + "/" + entry.Name()
 		if entry.Type() == fs.ModeSymlink {
@@ -93,13 +95,12 @@ func (o *Obeyed) addCommands(text string) {
 	}
 }
 
-// addPath adds where a path leads, and each link on the way, as far as a commit could hold them.
+// addPath adds where a path leads, and each link on the way. It skips those outside the checkouts or in .git, which no commit can change.
 func (o *Obeyed) addPath(path string) {
-	r := resolve(path)
-	for _, l := range append(r.links, link{at: r.end}) {
+	for _, step := range resolve(path).paths() {
 		for _, top := range o.tops {
-			if within(l.at, top) && !within(l.at, top+"/.git") {
-				o.paths = append(o.paths, strings.ToLower(filepath.Join("/", strings.TrimPrefix(l.at, top))))
+			if within(step, top) && !within(step, top+"/.git") {
+				o.paths = append(o.paths, strings.ToLower(filepath.Join("/", strings.TrimPrefix(step, top))))
 			}
 		}
 	}
@@ -108,12 +109,18 @@ func (o *Obeyed) addPath(path string) {
 // None reports whether nothing that a commit can change is obeyed.
 func (o Obeyed) None() bool { return len(o.paths) == 0 && o.commands == "" }
 
-// Has reports whether a file, given by its path from the top, is or stands in the way of one that is obeyed, or is named by a command.
+// Has reports whether a change to a file, given by its path from the top, could change what git runs.
+// That is so if it lies at, below or above an obeyed path, or if a command names it.
 func (o Obeyed) Has(file string) bool {
 	file = strings.ToLower(file)
 	if slices.ContainsFunc(o.paths, func(path string) bool { return within("/"+file, path) || within(path, "/"+file) }) {
 		return true
 	}
+	return o.commandsName(file)
+}
+
+// commandsName reports whether a command has file as a whole name, and not as a part of a longer one.
+func (o Obeyed) commandsName(file string) bool {
 	inName := func(c byte) bool {
 		return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '.' || c == '_' || c == '-'
 	}

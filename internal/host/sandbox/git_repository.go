@@ -18,22 +18,25 @@ type Repository struct {
 	Objects []string // the folders that hold its objects, its own first
 }
 
-// Repository returns the one whose top is a folder, without running git in it. It follows no pointer that
-// the program could have written, unless the repository points back. Links are left for a mount to refuse.
+// Repository finds the repository of the checkout at top, without running git there. If the program could have
+// written a .git file, the repository that it names must point back. If it could have written a list of
+// alternates, that is ignored. Symbolic links are checked later, when a path is mounted.
 func (b Box) Repository(top string) (Repository, error) {
-	r, controlled := Repository{Top: top, Dir: filepath.Join(top, ".git")}, b.Controls
+	r := Repository{Top: top, Dir: filepath.Join(top, ".git")}
 	switch info, err := os.Stat(r.Dir); {
-	case err == nil && info.IsDir():
-	case err == nil:
-		if r.Dir = resolve(gitDirOf(top)).end; controlled(top+"/.git") && !pointsBack(r.Dir, top) {
+	case err == nil && info.IsDir(): // an ordinary checkout
+	case err == nil: // a linked worktree or a submodule
+		r.Dir = resolve(gitDirOf(top)).end
+		if b.Controls(top+"/.git") && !pointsBack(r.Dir, top) {
 			return r, fmt.Errorf("%s/.git names a repository that does not have it as a worktree; run `git worktree repair` there", top)
 		}
-	case isGitDir(top):
+	case isGitDir(top): // a bare repository
 		r.Dir = top
 	default:
 		return r, noRepository(top)
 	}
-	if r.Common = r.Dir; filepath.Base(filepath.Dir(r.Dir)) == "worktrees" && !isGitDir(r.Dir) {
+	r.Common = r.Dir
+	if filepath.Base(filepath.Dir(r.Dir)) == "worktrees" && !isGitDir(r.Dir) {
 		r.Common = filepath.Dir(filepath.Dir(r.Dir))
 	}
 	if !isGitDir(r.Common) {
@@ -43,7 +46,8 @@ func (b Box) Repository(top string) (Repository, error) {
 	for i := 0; i < len(r.Objects) && i < maxAlternates; i++ { // the list grows on the way
 		file := r.Objects[i] + "/info/alternates"
 		for line := range strings.Lines(readGitFile(file)) {
-			if other := resolve(from(r.Objects[i], strings.TrimSpace(line))).end; !controlled(file) && filepath.Base(other) == "objects" && exists(other) {
+			other := resolve(gitPath(r.Objects[i], strings.TrimSpace(line))).end
+			if !b.Controls(file) && filepath.Base(other) == "objects" && exists(other) {
 				r.Objects = append(r.Objects, other)
 			}
 		}
@@ -53,7 +57,7 @@ func (b Box) Repository(top string) (Repository, error) {
 
 // pointsBack reports whether a folder of git's names top as its checkout, as that of a worktree or a submodule does.
 func pointsBack(dir, top string) bool {
-	leadsTo := func(path, want string) bool { return resolve(from(dir, path)).end == resolve(want).end }
+	leadsTo := func(path, want string) bool { return resolve(gitPath(dir, path)).end == resolve(want).end }
 	return leadsTo(readGitFile(dir+"/gitdir"), top+"/.git") ||
 		slices.ContainsFunc(readGitConfig(dir + "/config")["core.worktree"], func(path string) bool { return leadsTo(path, top) })
 }
@@ -70,12 +74,13 @@ func noRepository(folder string) error {
 	return fmt.Errorf("%s is no git repository; name one as the workdir, or remove worktree", folder)
 }
 
-// Borrow shows a repository's objects, and makes all of it and of its checkout read-only, whatever else the box has.
+// Borrow shows a repository's objects, read-only. Where the box's other mounts show the repository or its checkout, they become read-only too.
 func (b *Box) Borrow(r Repository) {
 	owners := []string{resolve(r.Top).end, resolve(r.Common).end}
 	for i, m := range b.Mounts {
 		if m.Write && within(resolve(m.Path).end, owners...) {
-			b.Mounts[i].Write, b.Hostile = false, append(b.Hostile, m.Path)
+			b.Mounts[i].Write = false
+			b.Hostile = append(b.Hostile, m.Path)
 		}
 	}
 	writable := writableEnds(nil, slices.Concat(b.Own, b.Mounts))

@@ -14,11 +14,11 @@ import (
 const (
 	maxNotices = 20
 	// maxSetAside is how many repositories one sandbox may have had set aside before it is stopped.
-	// The owner's git could enter each in the moment before that, so an agent must not try without end.
+	// Each is exposed to the owner's git for a moment, so an agent must not get unlimited tries.
 	maxSetAside = 5
 )
 
-// sweepEvery bounds how long a change goes unseen that Linux does not report, such as a write through a memory map.
+// sweepEvery is the longest time between sweeps. It catches the changes that inotify does not report, such as a write through a memory map.
 var sweepEvery = 5 * time.Second
 
 var errKeepsNesting = errors.New("the agent kept making repositories that may name commands for your git to run, so it was stopped")
@@ -31,25 +31,25 @@ type GitWatch struct {
 	notices []string
 }
 
-// Sweep sweeps those of the sandboxes that still run, and returns in words all that was set aside since it was last called.
+// Sweep sweeps the sandboxes that still run. It returns a notice for each repository that was set aside since the last call.
 func (w *GitWatch) Sweep() (notices []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, g := range w.running {
-		w.keep(g.sweep(nil))
+		w.addNotices(g.sweep(nil))
 	}
 	notices, w.notices = w.notices, nil
 	return notices
 }
 
-func (w *GitWatch) keep(notices []string) {
+func (w *GitWatch) addNotices(notices []string) {
 	w.notices = append(w.notices, notices[:min(len(notices), maxNotices-len(w.notices))]...)
 }
 
 // add watches a sandbox until ctx ends. It calls stop if a guarded file is replaced, as by
 // the owner's `git config`, since Linux then drops the mount that kept that file read-only.
 func (w *GitWatch) add(ctx context.Context, g *gitGuard, stop func(cause error)) error {
-	if len(g.locked)+len(g.banned)+len(g.trees)+len(g.inner) == 0 {
+	if len(g.locked)+len(g.banned)+len(g.checkouts)+len(g.subfolders) == 0 {
 		return nil
 	}
 	changes, err := newNotifier(ctx)
@@ -68,7 +68,7 @@ func (w *GitWatch) add(ctx context.Context, g *gitGuard, stop func(cause error))
 	w.mu.Unlock()
 
 	changed := make(chan struct{}, 1)
-	go func() { // apart from the sweeps, which an agent can make slow
+	go func() { // not in the goroutine that sweeps, since an agent can make a sweep slow
 		for ok := true; ok; ok = changes.wait() {
 			if path := firstReplaced(files); path != "" {
 				stop(fmt.Errorf("%s was replaced while the agent ran, so the agent was stopped to keep it out of git's settings", path))
@@ -104,7 +104,7 @@ func firstReplaced(files map[string]os.FileInfo) string {
 	return ""
 }
 
-// sweepRunning returns how many repositories it has found to set aside.
+// sweepRunning sweeps a sandbox unless it has ended, and returns how many repositories it found to set aside.
 func (w *GitWatch) sweepRunning(g *gitGuard, changes *notifier) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -112,7 +112,7 @@ func (w *GitWatch) sweepRunning(g *gitGuard, changes *notifier) int {
 		return 0
 	}
 	notices := g.sweep(changes)
-	w.keep(notices)
+	w.addNotices(notices)
 	return len(notices)
 }
 
@@ -121,26 +121,25 @@ func (w *GitWatch) remove(g *gitGuard) {
 	defer w.mu.Unlock()
 	if i := slices.Index(w.running, g); i >= 0 {
 		w.running = slices.Delete(w.running, i, i+1)
-		w.keep(g.sweep(nil))
+		w.addNotices(g.sweep(nil))
 	}
 }
 
-// watchPath adds paths to changes, unless that is nil, with each folder and link on the way that the agent could replace.
+// watchPath has changes watch the paths, and each folder and link on the way that the agent could replace. changes may be nil.
 func (g *gitGuard) watchPath(changes *notifier, paths ...string) {
 	if changes == nil {
 		return
 	}
 	var add func(path string)
 	add = func(path string) {
-		if folder := filepath.Dir(path); folder != path && g.top(folder).kind == writable {
+		if folder := filepath.Dir(path); folder != path && g.layerAt(folder).kind == writable {
 			add(folder)
-			_ = changes.add(path) // a missing folder is watched for in the one above it
+			_ = changes.add(path) // this fails if folder is missing, but its creation is watched for
 		}
 	}
 	for _, path := range paths {
-		r := resolve(path)
-		for _, l := range append(r.links, link{at: r.end}) {
-			add(l.at)
+		for _, step := range resolve(path).paths() {
+			add(step)
 		}
 	}
 }

@@ -15,8 +15,8 @@ import (
 // maxInterpreters is how deep Linux lets one #! line lead to another.
 const maxInterpreters = 4
 
-// knownInterpreters are all that a script can ask for if the agent can edit it.
-// Otherwise its #! line would choose what the next sandbox shows.
+// knownInterpreters are the only ones that are shown for a script that the agent can edit.
+// Otherwise the agent could write a #! line to choose what the next sandbox shows.
 var knownInterpreters = []string{"node", "bun", "deno", "python", "python3", "ruby", "perl"}
 
 // showProgram shows a program, what it was installed with, and its interpreter.
@@ -46,33 +46,33 @@ func (v *view) showProgram(name string, depth int) {
 }
 
 func (v *view) showInstall(file string) {
-	for _, path := range install(file) {
+	for _, path := range installPaths(file) {
 		if !holdsHome(resolve(path).end) {
 			v.showSystem(path)
 		}
 	}
 }
 
-// install returns what a package manager keeps together with a program's file.
-func install(file string) []string {
+// installPaths returns what a package manager keeps together with a program's file.
+func installPaths(file string) []string {
 	if before, _, ok := strings.Cut(file, "/node_modules/"); ok {
 		return []string{before + "/node_modules"} // the outermost: dependencies are hoisted
 	}
 	if prefix, _, ok := strings.Cut(file, "/Cellar/"); ok {
-		return below(prefix, "Cellar", "opt", "lib") // Homebrew
+		return joinEach(prefix, "Cellar", "opt", "lib") // Homebrew
 	}
 	// A prefix, as nvm, conda and Python's environments make. Its other folders,
 	// such as etc and share, can hold a user's data.
 	bin := filepath.Dir(file)
 	prefix := filepath.Dir(bin)
-	_, noLib := os.Stat(filepath.Join(prefix, "lib"))
-	if filepath.Base(bin) != "bin" || noLib != nil || holdsHome(strings.TrimSuffix(prefix, "/.local")) {
+	_, err := os.Stat(filepath.Join(prefix, "lib"))
+	if filepath.Base(bin) != "bin" || err != nil || holdsHome(strings.TrimSuffix(prefix, "/.local")) {
 		return nil
 	}
-	return below(prefix, "bin", "lib", "lib64", "libexec", "ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf", "pyvenv.cfg")
+	return joinEach(prefix, "bin", "lib", "lib64", "libexec", "ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf", "pyvenv.cfg")
 }
 
-func below(folder string, names ...string) (paths []string) {
+func joinEach(folder string, names ...string) (paths []string) {
 	for _, name := range names {
 		paths = append(paths, filepath.Join(folder, name))
 	}
@@ -82,7 +82,7 @@ func below(folder string, names ...string) (paths []string) {
 // userHome returns the real path of the daemon's HOME, or "/" if it has none.
 func userHome() string { return resolve(os.Getenv("HOME")).end }
 
-// hasOwnHome is false of a system user, whose HOME may be such as /usr/sbin.
+// hasOwnHome reports whether the daemon's user can write its HOME. A system user's may be a system folder, such as /usr/sbin.
 func hasOwnHome() bool { return userHome() != "/" && unix.Access(userHome(), unix.W_OK) == nil }
 
 func holdsHome(folder string) bool { return within(userHome(), folder) }
@@ -96,7 +96,7 @@ func interpreters(script string) []string {
 	}
 	defer file.Close()
 	head := make([]byte, 256)
-	n, _ := file.ReadAt(head, 0) // a shorter file gives an error, and a pipe nothing
+	n, _ := file.ReadAt(head, 0) // only n matters: a short file gives io.EOF, and a pipe gives no bytes
 	line, _, _ := strings.Cut(string(head[:n]), "\n")
 	line, isScript := strings.CutPrefix(line, "#!")
 	words := strings.Fields(line)

@@ -2,9 +2,7 @@ package sandbox
 
 import (
 	"errors"
-	"maps"
 	"net"
-	"os"
 	"slices"
 
 	"github.com/rouse/rouse/internal/host/bridge"
@@ -13,7 +11,7 @@ import (
 // errNotStarted is the outcome of a sandbox that failed before its program ran.
 var errNotStarted = errors.New("the sandbox could not start the program")
 
-// A Network is a sandbox's own, with nothing in it but its loopback.
+// A Network is a private network for one sandbox. It has only a loopback interface.
 type Network struct {
 	Bridge string   // a copy of this binary, which the box shows
 	Ports  []uint16 // at most [bridge.MaxPorts], and none below 1024
@@ -24,9 +22,9 @@ type Network struct {
 // Offline is the network of a sandbox that has no way out.
 var Offline = new(Network)
 
-// connect gives the sandbox its network, if it has one, and returns what to run there for a program.
-// ended must be called with the sandbox's outcome, also if it never starts.
-func (l *launch) connect(n *Network, program string, argv []string) (_ []string, ended func(error) error, err error) {
+// connect gives the sandbox its own network, unless n is nil. It returns the argv to run, which starts with
+// the bridge if one is needed. disconnect must be called with the sandbox's outcome, even if it never starts.
+func (l *launch) connect(n *Network, program string, argv []string) (_ []string, disconnect func(error) error, err error) {
 	if n == Offline {
 		l.add("--unshare-net")
 	}
@@ -47,21 +45,4 @@ func (l *launch) connect(n *Network, program string, argv []string) (_ []string,
 		}
 		return outcome
 	}, nil
-}
-
-// write adds the files of [Box.Data].
-func (l *launch) write(data map[string][]byte) error {
-	for _, path := range slices.Sorted(maps.Keys(data)) {
-		file, err := memoryFile(data[path])
-		if err != nil {
-			return err
-		}
-		l.files = append(l.files, file)
-		if _, err := os.Stat(path); err == nil {
-			l.add("--ro-bind-data", l.lastFD(), resolve(path).end)
-		} else {
-			l.add("--file", l.lastFD(), path) // a copy takes less time than a mount
-		}
-	}
-	return nil
 }

@@ -30,7 +30,7 @@ type folderEntry struct {
 	name   string
 }
 
-// newNotifier returns one that lasts until ctx ends.
+// newNotifier returns a notifier that lasts until ctx ends.
 func newNotifier(ctx context.Context) (*notifier, error) {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
@@ -50,10 +50,10 @@ func (n *notifier) add(path string) error {
 		return fmt.Errorf("watch %s: %w", path, unix.ENOSPC)
 	}
 	var folder int
-	closed := file.Control(func(fd uintptr) {
+	errClosed := file.Control(func(fd uintptr) {
 		folder, err = unix.InotifyAddWatch(int(fd), filepath.Dir(path), unix.IN_MOVE|unix.IN_CREATE|unix.IN_DELETE|unix.IN_MODIFY|unix.IN_ONLYDIR)
 	})
-	if err = cmp.Or(closed, err); err != nil {
+	if err = cmp.Or(errClosed, err); err != nil {
 		return fmt.Errorf("watch %s: %w", path, err)
 	}
 	n.watched[folderEntry{int32(folder), filepath.Base(path)}] = true

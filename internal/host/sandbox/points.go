@@ -14,47 +14,47 @@ import (
 // bubblewrap before 0.12 follows the link out of the sandbox (CVE-2026-87766).
 //
 // Linux lets no process move or remove what is a mount point in its own sandbox.
-// So each such folder is mounted on itself, in every sandbox that could write it.
+// So each such folder is anchored: mounted on itself, in every sandbox that could write it.
 
-// holdParents makes a mount point of each writable folder that leads to a mount.
-func (v *view) holdParents() {
+// anchorParents anchors each writable folder that leads to a mount.
+func (v *view) anchorParents() {
 	for _, l := range slices.Clone(v.layers) {
-		v.hold(filepath.Dir(l.at))
+		v.anchor(filepath.Dir(l.at))
 	}
 }
 
-// hold mounts a path on itself, and each folder above it, as far as they are writable.
-func (v *view) hold(path string) {
-	top := v.top(path)
+// anchor mounts a path on itself, and each folder above it, up to the writable mount that they lie in.
+func (v *view) anchor(path string) {
+	top := v.layerAt(path)
 	for ; top.kind == writable && path != top.at; path = filepath.Dir(path) {
-		v.layers = append(v.layers, layer{kind: writable, at: path, from: top.source(path)})
+		v.layers = append(v.layers, layer{kind: writable, at: path, from: top.hostPath(path)})
 	}
 }
 
-// source returns the host's path for one that a mount decides.
-func (l layer) source(path string) string {
+// hostPath returns where a path in this layer lies on the host.
+func (l layer) hostPath(path string) string {
 	return filepath.Join(l.from, strings.TrimPrefix(path, l.at))
 }
 
-// points returns the host's paths that lie inside a mount and lead to another.
-func (v *view) points() (points []string) {
+// innerMountPoints returns the host's path of each mount point inside another mount, and of the folders between the two.
+func (v *view) innerMountPoints() (points []string) {
 	for _, l := range v.layers {
-		parent := v.top(filepath.Dir(l.at))
+		parent := v.layerAt(filepath.Dir(l.at))
 		for path := l.at; (parent.kind == readOnly || parent.kind == writable) && path != parent.at; path = filepath.Dir(path) {
-			points = append(points, parent.source(path))
+			points = append(points, parent.hostPath(path))
 		}
 	}
 	slices.Sort(points)
 	return slices.Compact(points)
 }
 
-// swappable returns the paths in the sandbox at which its program could replace one of the host's.
+// swappable returns the paths in this sandbox through which its program could replace point, a path of the host's.
 func (v *view) swappable(point string) (paths []string) {
 	for _, l := range v.layers {
 		if l.kind != writable || point == l.from || !within(point, l.from) {
 			continue
 		}
-		if path := filepath.Join(l.at, strings.TrimPrefix(point, l.from)); v.top(path) == l {
+		if path := filepath.Join(l.at, strings.TrimPrefix(point, l.from)); v.layerAt(path) == l {
 			paths = append(paths, path)
 		}
 	}
@@ -67,18 +67,18 @@ var running = struct {
 	points map[*view][]string
 }{points: map[*view][]string{}}
 
-// enter counts the sandbox as running until [view.leave], and has it hold the
-// mount points of the others too. An older sandbox cannot be made to hold this
-// one's, so a bubblewrap that follows links is not started beside it.
-func (v *view) enter(followsLinks bool) error {
-	v.holdParents()
-	own := v.points()
+// register counts the sandbox as running until [view.unregister]. It anchors its own mount points and
+// those of the running sandboxes. Those cannot anchor its points in return, so if one of them could
+// swap a point, and bubblewrap follows links, register fails.
+func (v *view) register(followsLinks bool) error {
+	v.anchorParents()
+	own := v.innerMountPoints()
 	running.Lock()
 	defer running.Unlock()
 	for _, points := range running.points {
-		v.holdExisting(points)
+		v.anchorExisting(points)
 	}
-	for _, point := range v.points() {
+	for _, point := range v.innerMountPoints() {
 		for other := range running.points {
 			if followsLinks && len(other.swappable(point)) > 0 {
 				return fmt.Errorf("a running process of an agent could swap the mount point %s for a link, "+
@@ -93,17 +93,18 @@ func (v *view) enter(followsLinks bool) error {
 	return nil
 }
 
-func (v *view) holdExisting(points []string) {
+// anchorExisting anchors those of another sandbox's mount points that exist, and that this one could swap.
+func (v *view) anchorExisting(points []string) {
 	for _, point := range points {
 		if _, err := os.Lstat(point); err == nil && len(resolve(point).links) == 0 {
 			for _, path := range v.swappable(point) {
-				v.hold(path)
+				v.anchor(path)
 			}
 		}
 	}
 }
 
-func (v *view) leave() {
+func (v *view) unregister() {
 	running.Lock()
 	defer running.Unlock()
 	delete(running.points, v)

@@ -36,7 +36,7 @@ func Probe(ctx context.Context) error {
 // A bubblewrap is an installed copy of bwrap.
 type bubblewrap struct {
 	path         string
-	followsLinks bool // as it makes mount points
+	followsLinks bool // when it makes mount points, as versions before 0.12 do
 }
 
 // probed holds the copies of bwrap that have worked, by path.
@@ -53,7 +53,7 @@ func workingBwrap(ctx context.Context) (bubblewrap, error) {
 	return probe(ctx, path)
 }
 
-// followsLinks takes the output of bwrap --version.
+// followsLinks reports whether the output of bwrap --version names a version before 0.12.
 func followsLinks(version string) bool {
 	var major, minor int
 	_, _ = fmt.Sscanf(version, "bubblewrap %d.%d", &major, &minor) // one that cannot be read counts as old
@@ -73,7 +73,7 @@ func findBwrap(goos string) (string, error) {
 }
 
 func probe(ctx context.Context, path string) (bubblewrap, error) {
-	version, _ := exec.CommandContext(ctx, path, "--version").Output() // the start says what is wrong
+	version, _ := exec.CommandContext(ctx, path, "--version").Output() // if this fails, so does the start below, with a better error
 	bwrap := bubblewrap{path, followsLinks(string(version))}
 	stderr := process.NewTail(1 << 10)
 	box := Box{Mounts: []Mount{{Path: "/bin/sh"}}} // any mount, to try the options for one
@@ -97,7 +97,7 @@ const appArmorFix = `Allow them for bubblewrap alone, with these two commands:
 echo 'abi <abi/4.0>, profile rouse-bwrap %q flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/rouse-bwrap
 sudo apparmor_parser -r /etc/apparmor.d/rouse-bwrap`
 
-// explain gives the cause of a start that failed, from what bwrap said, and the choices.
+// explain turns what bwrap said when it failed to start into an error with the cause and the remedies.
 func explain(path, said string, err error) error {
 	restricted, _ := os.ReadFile(appArmorSwitch) // most systems have none
 	// Under AppArmor the namespace is made, and the first use of it is refused.

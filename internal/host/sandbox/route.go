@@ -23,13 +23,14 @@ type link struct{ at, target string }
 func resolve(path string) route { return linkCache(nil).resolve(path) }
 
 // A linkCache has the target of each path that was looked at, or "" if that is no link.
-// It spares a check the folders that its paths have in common. A nil one keeps nothing.
+// With it, the folders that several paths have in common are looked at once. A nil one keeps nothing.
 type linkCache map[string]string
 
 func (c linkCache) target(path string) string {
 	target, known := c[path]
 	if !known {
-		if target, _ = os.Readlink(path); c != nil {
+		target, _ = os.Readlink(path)
+		if c != nil {
 			c[path] = target
 		}
 	}
@@ -57,7 +58,15 @@ func (c linkCache) resolve(path string) route {
 
 func (r route) loops() bool { return len(r.links) > maxLinks }
 
-// linkIn returns the first link on the way that lies in one of the folders, or -1.
+// paths returns the path of each link on the way, and then the end.
+func (r route) paths() (paths []string) {
+	for _, l := range r.links {
+		paths = append(paths, l.at)
+	}
+	return append(paths, r.end)
+}
+
+// linkIn returns the index of the first link on the way that lies in one of the folders, or -1.
 func (r route) linkIn(folders ...string) int {
 	return slices.IndexFunc(r.links, func(l link) bool { return within(l.at, folders...) })
 }

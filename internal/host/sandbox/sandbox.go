@@ -2,8 +2,8 @@
 // read-only, and what a [Box] lists. The program has its own /tmp, /dev and
 // processes, and no capabilities. It keeps the network, unless it is given its own.
 //
-// Whatever the program can write is hostile: no link found there is followed to
-// decide what a later sandbox shows, and it can move no mount point.
+// Whatever the program can write is treated as hostile. A link found there never
+// decides what a later sandbox shows, and the program cannot move a mount point.
 package sandbox
 
 import (
@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -24,8 +25,8 @@ import (
 
 // A Box lists what a program sees besides the system. Its paths are absolute.
 //
-// A mount inside a writable one belongs in every box that has the writable one.
-// Else, with bubblewrap before 0.12, it cannot start while one of those runs.
+// List a mount that lies inside a writable one in every box that has the writable one.
+// With bubblewrap before 0.12, a box that has it cannot start while one without it runs.
 type Box struct {
 	// Secrets are never shown. A mount that would show one is refused, and one
 	// that lies in the system or in a program's install is masked.
@@ -37,22 +38,22 @@ type Box struct {
 	Binds  []Bind
 	// Programs are shown read-only, each with its install and its interpreter.
 	Programs []string
-	// Copies is a secret folder, which keeps the public part of /etc where the
-	// daemon can read more than that. Without one, such an /etc is empty.
+	// Copies is a secret folder for a copy of the files in /etc that every user may read. The copy is
+	// shown if the daemon can read more of /etc than that. Without Copies, /etc is then shown empty.
 	Copies string
 	// Data are read-only files, by path. Each is new, or takes the place of one of the system's.
 	Data    map[string][]byte
 	Network *Network // nil for the machine's
-	// Operator, in a guest's box, is that of the agent's own turns. What that one
-	// can write is hostile here too, and is shown only where this one mounts it.
+	// Operator is set in a guest's box, to the box of the operator's turns. What those
+	// can write is hostile here too, and is hidden unless this box mounts it.
 	Operator *Box
-	// Hostile are the further folders that other sandboxes of the agent's can write, or could.
+	// Hostile are further folders that the agent can write from other sandboxes, or once could.
 	Hostile []string
-	// Tree, if set, is one of Own that is a git checkout, and that is guarded as those among Mounts are.
+	// Tree is a run's working tree, if any. It is one of Own, but is guarded like a checkout in Mounts.
 	Tree string
-	// Borrowed are the folders of objects that Tree reads. See [Box.Borrow].
+	// Borrowed are the folders of git objects that Tree reads from the owner's repository. See [Box.Borrow].
 	Borrowed []string
-	// Git, if set, keeps the notices of the repositories that were set aside.
+	// Git, if set, collects a notice for each repository that is set aside.
 	Git *GitWatch
 }
 
@@ -110,20 +111,20 @@ func (b Box) start(ctx context.Context, bwrap bubblewrap, c process.Command) (_ 
 			err = disconnect(err)
 		}
 	}()
-	if err := l.describe(v, c, b.Data); err != nil {
+	if err := l.writeOptions(v, c, b.Data); err != nil {
 		return nil, err
 	}
 	status, err := memoryFile(nil)
 	if err != nil {
 		return nil, err
 	}
-	// Nothing that the agent or its config sets applies to bwrap itself.
+	// bwrap itself runs outside the sandbox, so it gets neither the agent's variables nor its workdir.
 	c.Path, c.Dir, c.Env, c.Files = bwrap.path, "/", nil, slices.Concat([]*os.File{status}, l.files)
 	c.Argv = slices.Concat([]string{"bwrap", "--args", l.lastFD(), "--"}, argv)
 	c.Wrapped = func(outcome error) error {
 		defer status.Close()
 		release()
-		return disconnect(unwrap(outcome, status))
+		return disconnect(programOutcome(outcome, status))
 	}
 	p, err := process.Start(ctx, c)
 	if err != nil {
@@ -132,8 +133,8 @@ func (b Box) start(ctx context.Context, bwrap bubblewrap, c process.Command) (_ 
 	return p, err
 }
 
-// protect keeps the program from git's commands and from mount points, until
-// release. Its context ends if the program must be stopped for that.
+// protect keeps the program from planting commands for git and from moving mount points, until
+// release is called. The context that it returns ends if the program must be stopped.
 func (v *view) protect(ctx context.Context, b Box, bwrap bubblewrap) (_ context.Context, release func(), err error) {
 	g, err := v.guardGit(b)
 	if err != nil {
@@ -149,10 +150,10 @@ func (v *view) protect(ctx context.Context, b Box, bwrap bubblewrap) (_ context.
 	}
 	release = func() {
 		stop(nil)
-		v.leave()
+		v.unregister()
 		watch.remove(g)
 	}
-	if err = v.enter(bwrap.followsLinks); err == nil {
+	if err = v.register(bwrap.followsLinks); err == nil {
 		err = watch.add(ctx, g, stop)
 	}
 	if err != nil {
@@ -161,8 +162,9 @@ func (v *view) protect(ctx context.Context, b Box, bwrap bubblewrap) (_ context.
 	return ctx, release, err
 }
 
-// unwrap tells the program's end from bwrap's own failure: both are exit statuses.
-func unwrap(outcome error, status *os.File) error {
+// programOutcome turns bwrap's outcome into the program's. bwrap exits with a status both when the
+// program does and when it cannot start it, but writes an exit code to the status file only in the first case.
+func programOutcome(outcome error, status *os.File) error {
 	exit, ok := errors.AsType[*process.ExitError](outcome)
 	if !ok || exit.Signal != 0 {
 		return outcome
@@ -176,7 +178,7 @@ func unwrap(outcome error, status *os.File) error {
 	return exit
 }
 
-// findProgram returns the file of the program that the sandbox is to run, if it holds that.
+// findProgram returns the first file of that name on the PATH that the sandbox shows.
 func (v *view) findProgram(name string) (string, error) {
 	first, err := process.LookPath(name, v.path, v.dir)
 	if err != nil {
@@ -196,9 +198,9 @@ type launch struct {
 	files   []*os.File // from descriptor 4; the status file is 3
 }
 
-// describe leaves the options in the last file. In bwrap's argv, any user could
-// read the environment.
-func (l *launch) describe(v *view, c process.Command, data map[string][]byte) error {
+// writeOptions completes bwrap's options and writes them to the last of l.files.
+// They include the environment, which any user could read if they were in argv.
+func (l *launch) writeOptions(v *view, c process.Command, data map[string][]byte) error {
 	l.add("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
 		"--cap-drop", "ALL", "--new-session", "--die-with-parent", "--json-status-fd", "3", "--chdir", c.Dir)
 	for _, entry := range c.Env {
@@ -211,7 +213,7 @@ func (l *launch) describe(v *view, c process.Command, data map[string][]byte) er
 			return err
 		}
 	}
-	if err := l.write(data); err != nil {
+	if err := l.addData(data); err != nil {
 		return err
 	}
 	for _, layer := range layers {
@@ -239,7 +241,7 @@ func (l *launch) mount(layer layer) error {
 		l.add("--ro-bind", layer.from, layer.at)
 	case readOnly, writable:
 		// By descriptor, so that a link swapped in after the check changes nothing.
-		file, err := pin(layer.from)
+		file, err := openWithoutLinks(layer.from)
 		if err != nil {
 			return fmt.Errorf("show a mount in the sandbox: %w", err)
 		}
@@ -257,6 +259,23 @@ func (l *launch) mount(layer layer) error {
 		l.add("--proc", layer.at)
 	case devices:
 		l.add("--dev", layer.at)
+	}
+	return nil
+}
+
+// addData adds the files of [Box.Data].
+func (l *launch) addData(data map[string][]byte) error {
+	for _, path := range slices.Sorted(maps.Keys(data)) {
+		file, err := memoryFile(data[path])
+		if err != nil {
+			return err
+		}
+		l.files = append(l.files, file)
+		if _, err := os.Stat(path); err == nil {
+			l.add("--ro-bind-data", l.lastFD(), resolve(path).end)
+		} else {
+			l.add("--file", l.lastFD(), path) // a copy takes less time than a mount
+		}
 	}
 	return nil
 }

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// settingsFolders are searched for what not every user may read. A daemon that
-// runs as root, or in a group such as ssl-cert, does not pass that access on.
+// settingsFolders are searched for files that not every user may read. Those are hidden, so that a
+// daemon that runs as root, or in a group such as ssl-cert, does not pass that access on to its agents.
 var settingsFolders = []string{"/etc", "/usr/etc", "/usr/local/etc"}
 
 // A setting is an entry of a settings folder.
@@ -24,14 +24,14 @@ type setting struct {
 	path           string
 	mode           fs.FileMode
 	size, modified int64 // zero for a link: it can only be replaced, which modifies its folder
-	withheld       bool  // its copy is empty
+	withheld       bool  // it is private, so its copy is empty
 }
 
 // showSettings puts a copy in place of a settings folder that holds something
 // private. A mask over each such file would be lost when the file is replaced.
 func (v *view) showSettings(folder, copies string) error {
 	folder = resolve(folder).end
-	if v.top(folder).kind != system {
+	if v.layerAt(folder).kind != system {
 		return nil
 	}
 	settings, exposed := v.listSettings(folder)
@@ -47,18 +47,18 @@ func (v *view) showSettings(folder, copies string) error {
 	}
 	v.layers = append(v.layers, layer{kind: copied, at: folder, from: filepath.Join(copies, folder)})
 	for _, s := range settings {
-		if s.withheld && s.mode.IsDir() && v.top(s.path).kind == copied {
+		if s.withheld && s.mode.IsDir() && v.layerAt(s.path).kind == copied {
 			v.layers = append(v.layers, layer{kind: emptyFolder, at: s.path}) // so that mounts can be made in it
 		}
 	}
 	return nil
 }
 
-// listSettings returns a folder and what is in it, and whether the daemon can read any that is withheld.
+// listSettings returns a folder and all that is in it. exposed reports whether the daemon, and so the agent, could read a withheld entry.
 func (v *view) listSettings(folder string) (settings []setting, exposed bool) {
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		s := setting{path: path, mode: fs.ModeSymlink | fs.ModePerm}
-		if err == nil && entry.Type() != fs.ModeSymlink { // most of /etc is links
+		if err == nil && entry.Type() != fs.ModeSymlink { // most of /etc is links, which need no stat
 			var info fs.FileInfo
 			if info, err = entry.Info(); err == nil {
 				s.mode, s.size, s.modified = info.Mode(), info.Size(), info.ModTime().UnixNano()
@@ -67,7 +67,7 @@ func (v *view) listSettings(folder string) (settings []setting, exposed bool) {
 		if err != nil || s.mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 			return nil //nolint:nilerr // it is gone, or a pipe or the like
 		}
-		s.withheld = s.mode&0o004 == 0 || v.hidden(path) || !s.mode.IsDir() && v.namedAfterSecret(path)
+		s.withheld = s.mode&0o004 == 0 || v.isSecret(path) || !s.mode.IsDir() && v.namedAfterSecret(path)
 		settings = append(settings, s)
 		exposed = exposed || s.withheld && unix.Access(path, unix.R_OK) == nil
 		if s.withheld && s.mode.IsDir() {
@@ -133,7 +133,7 @@ func unlessGone(err error) error {
 	return err
 }
 
-// copyTo leaves a copy that is the same alone, since something may be mounted on it.
+// copyTo copies the setting by way of the file temp. A file whose copy is up to date is not replaced, since something may be mounted on it.
 func (s setting) copyTo(to, temp string) (err error) {
 	if s.mode.IsDir() {
 		return os.MkdirAll(to, 0o755)

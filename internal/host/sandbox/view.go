@@ -21,13 +21,13 @@ var systemPaths = []string{
 type kind int
 
 const (
-	system      kind = iota + 1 // the machine's own, read-only
-	copied                      // the system's, without what is private
+	system      kind = iota + 1 // a path of the machine's, read-only
+	copied                      // a copy of a system folder, without its private files
 	readOnly                    // a mount
 	writable                    // a mount or a bind
-	symlink                     // from is its target
-	scratch                     // a private folder
-	emptyFolder                 // a mask
+	symlink                     // a link, whose target is from
+	scratch                     // a private, writable folder
+	emptyFolder                 // a read-only folder that masks the real one
 	processes
 	devices
 )
@@ -35,20 +35,20 @@ const (
 // A layer decides what is at a path and below it, unless a deeper layer does.
 type layer struct {
 	kind     kind
-	at, from string
+	at, from string // the paths in the sandbox and on the host
 }
 
 // A view is the file system of one sandbox. Everything is mounted at its real
 // path, and the links that lead there are made again.
 type view struct {
-	guard
+	checker
 	layers    []layer
 	links     []link
 	path, dir string // where programs are looked up
 }
 
 func (b Box) view(c process.Command) (*view, error) {
-	v := &view{guard: b.guard(nil), path: variable(c.Env, "PATH"), dir: c.Dir}
+	v := &view{checker: b.checker(nil), path: getenv(c.Env, "PATH"), dir: c.Dir}
 	v.layers = []layer{{kind: processes, at: "/proc"}, {kind: devices, at: "/dev"}, {kind: scratch, at: "/tmp"}}
 	for _, path := range systemPaths {
 		v.showSystem(path)
@@ -73,13 +73,13 @@ func (b Box) view(c process.Command) (*view, error) {
 			return nil, err
 		}
 	}
-	if home := resolve(variable(c.Env, "HOME")); home.end != "/" && !v.shows(home.end) && v.top(home.end).kind != writable {
+	if home := resolve(getenv(c.Env, "HOME")); home.end != "/" && !v.shows(home.end) && v.layerAt(home.end).kind != writable {
 		v.add(home, layer{kind: scratch, at: home.end})
 	}
 	return v, nil
 }
 
-func variable(env []string, name string) string {
+func getenv(env []string, name string) string {
 	for _, entry := range env {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
@@ -93,23 +93,24 @@ func (v *view) add(r route, l layer) {
 	v.layers = append(v.layers, l)
 }
 
-// showSystem shows a path that nobody asked for, where it is safe to.
+// showSystem shows a system path or a part of an install, read-only. Nobody asked for it, so it is
+// skipped without an error if it is missing or secret, or if the agent can change it or a link to it.
 func (v *view) showSystem(path string) {
 	r := resolve(path)
 	if _, err := os.Lstat(r.end); err != nil || r.linkIn(v.writable...) >= 0 {
 		return
 	}
 	v.links = append(v.links, r.links...)
-	if !v.hidden(r.end) && !v.shows(r.end) && !within(r.end, v.writable...) {
+	if !v.isSecret(r.end) && !v.shows(r.end) && !within(r.end, v.writable...) {
 		v.layers = append(v.layers, layer{kind: system, at: r.end})
 	}
 }
 
 // hideWritable masks the writable folders that lie in the system, such as a workdir
-// in /usr/src. A mount shows each again, except the operator's in a guest's sandbox.
+// in /usr/src. Only those that this box mounts are shown again, so a guest does not see the operator's.
 func (v *view) hideWritable() {
 	for _, path := range v.writable {
-		if info, err := os.Stat(path); err == nil && info.IsDir() && v.top(path).kind == system {
+		if info, err := os.Stat(path); err == nil && info.IsDir() && v.layerAt(path).kind == system {
 			v.layers = append(v.layers, layer{kind: emptyFolder, at: path})
 		}
 	}
@@ -149,10 +150,10 @@ func (v *view) showMounts(b Box) error {
 }
 
 // mask hides a secret that the system or an install would show. A mount over a
-// file is lost when an editor replaces the file, so its folder is made anew
-// without it, and without its backups.
+// file is lost when an editor replaces the file. So the file's folder is masked
+// instead, and all its entries but the secret and its backups are shown again.
 func (v *view) mask(secret string) error {
-	if v.top(secret).kind != system {
+	if v.layerAt(secret).kind != system {
 		return nil
 	}
 	if info, err := os.Stat(secret); err == nil && info.IsDir() {
@@ -169,12 +170,12 @@ func (v *view) mask(secret string) error {
 	v.layers = append(v.layers, layer{kind: emptyFolder, at: folder})
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
-		target, notLink := os.Readlink(path)
+		target, err := os.Readlink(path)
 		switch {
-		case v.hidden(path) || !entry.IsDir() && v.namedAfterSecret(path):
-		case notLink == nil:
+		case v.isSecret(path) || !entry.IsDir() && v.namedAfterSecret(path): // stays hidden
+		case err == nil:
 			v.links = append(v.links, link{at: path, target: target})
-		case v.top(path).at != path:
+		case v.layerAt(path).at != path:
 			v.layers = append(v.layers, layer{kind: system, at: path})
 		}
 	}
@@ -194,8 +195,8 @@ func (v *view) namedAfterSecret(path string) bool {
 	})
 }
 
-// top returns the layer that decides a path: the deepest, and of those the last.
-func (v *view) top(path string) (top layer) {
+// layerAt returns the layer that decides what is at a path: the deepest that covers it, and of equals the last added.
+func (v *view) layerAt(path string) (top layer) {
 	for _, l := range v.layers {
 		if len(l.at) >= len(top.at) && within(path, l.at) {
 			top = l
@@ -206,7 +207,7 @@ func (v *view) top(path string) (top layer) {
 
 // shows reports whether a real path is the same file in the sandbox.
 func (v *view) shows(path string) bool {
-	l := v.top(path)
+	l := v.layerAt(path)
 	return l.kind == system || l.kind == copied || l.from != "" && l.from == l.at
 }
 
@@ -217,8 +218,8 @@ func (v *view) reaches(r route) bool {
 	})
 }
 
-// outermostFirst returns the layers that count, and the missing links, in the
-// order in which to make them.
+// outermostFirst returns the last layer at each path, and the links that no layer
+// shows, in the order in which bwrap must make them.
 func (v *view) outermostFirst() []layer {
 	byPath := map[string]layer{}
 	for _, l := range v.links {
