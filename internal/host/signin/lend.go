@@ -20,16 +20,17 @@ type Loan struct {
 	Keys []proxy.Key
 }
 
-// Lend returns the sign-ins whose hosts are known.
+// Lend returns a guest's loan. It leaves out the sign-in to a provider whose hosts are not known.
 func (h Home) Lend() Loan {
 	loan := Loan{Files: map[string][]byte{}}
 	for _, l := range h.layouts() {
 		doc, lent := h.read(l), object{}
 		for _, provider := range l.providers(doc) {
 			entry, keys := account{h, l, provider}.lend(l.entry(doc, provider))
-			switch loan.Keys = append(loan.Keys, keys...); {
-			case len(keys) == 0:
-			case l.provider != "":
+			loan.Keys = append(loan.Keys, keys...)
+			switch {
+			case len(keys) == 0: // there is nothing to lend
+			case l.provider != "": // the entry is the whole file
 				lent = entry
 			default:
 				lent[provider] = entry
@@ -68,20 +69,22 @@ func (a account) lend(entry object) (lent object, keys []proxy.Key) {
 		lent.set(a.key, k.Placeholder)
 		keys = append(keys, k)
 	}
+	// OAuth tokens are lent only for a known service. GitHub Enterprise has other hosts than Copilot's.
 	if entry.text(a.access) == "" || a.service().models == "" || entry.text("enterpriseUrl") != "" {
 		return lent, keys
 	}
-	b := &borrower{account: a, lent: a.placeholders(entry), given: entry.text(a.access)}
+	b := &borrower{account: a, lent: a.placeholders(entry), lastAccess: entry.text(a.access)}
 	lent.set(a.access, b.lent.access)
 	lent.set(a.refresh, b.lent.refresh)
 	lent.set(a.id, b.lent.id)
-	own := slices.Concat(a.service().hosts(), keyHosts(canonical(a.name), nil))
+	providerHosts := slices.Concat(a.service().hosts(), keyHosts(canonical(a.name), nil))
 	return lent, append(keys, proxy.Key{
-		Name: a.label("token"), Placeholder: b.lent.access, Hosts: slices.Concat(hosts, own), Answer: b.answer,
-		Value: func() string {
+		Name: a.label("token"), Placeholder: b.lent.access, Hosts: slices.Concat(hosts, providerHosts), Answer: b.answerRefresh,
+		Value: func() string { // read each time, since the token may have been refreshed
 			return cmp.Or(a.entry(a.home.read(a.layout), a.name).text(a.access), entry.text(a.access))
 		},
-		Accepts: func(t reach.Target, u *url.URL) bool { return !reach.Match(own, t) || a.service().isModel(u) },
+		// At the provider, the token goes only to the model. At the operator's own gateway, it goes to any path.
+		Accepts: func(t reach.Target, u *url.URL) bool { return !reach.Match(providerHosts, t) || a.service().isModel(u) },
 	})
 }
 
@@ -93,7 +96,7 @@ type tokens struct{ access, refresh, id string }
 func (a account) placeholders(entry object) tokens {
 	access, refresh := entry.text(a.access), entry.text(a.refresh)
 	lent := tokens{a.placeholder("token", access), proxy.Placeholder(a.label("refresh"), ""), a.placeholder("id", entry.text(a.id))}
-	if refresh == access { // opencode sends GitHub's token as it is
+	if refresh == access { // opencode keeps GitHub's one token in both fields
 		lent.refresh = lent.access
 	}
 	return lent
@@ -105,11 +108,11 @@ const openAIClaim = "https://api.openai.com/auth"
 // copilotHost is the part of a token from which pi takes the API's host.
 var copilotHost = regexp.MustCompile(`proxy-ep=[\w.-]+`)
 
-// placeholder returns what stands in for a token, with what programs read in it.
+// placeholder returns what stands in for a token. It keeps the parts that programs read from a token: [openAIClaim] and [copilotHost].
 func (a account) placeholder(kind, token string) string {
 	text, encoding := proxy.Placeholder(a.label(kind), token), base64.RawURLEncoding
 	if parts := strings.Split(token, "."); len(parts) == 3 {
-		payload, _ := encoding.DecodeString(parts[1]) // what is no JWT has no claim
+		payload, _ := encoding.DecodeString(parts[1]) // if it is not a JWT, claims is nil
 		if claims := decode(payload); claims != nil {
 			public := object{"iss": "rouse"}
 			if claim, ok := claims[openAIClaim]; ok {

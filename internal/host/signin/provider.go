@@ -10,18 +10,18 @@ import (
 	"github.com/rouse/rouse/internal/rules/reach"
 )
 
-// A service is a provider that people sign in to with OAuth. Each field lists HOST/PATH.
+// A service is a provider that people sign in to with OAuth. Each field is a list of HOST/PATH, separated by spaces.
 type service struct {
-	// models are the starts of the addresses at which a guest may use the access token.
-	// At others it could make a lasting key, or read the owner's chats and cloud storage.
+	// models are the prefixes of the URLs at which a guest may use the access token.
+	// At other URLs it could create an API key, or read the owner's chats and cloud storage.
 	models  string
-	refresh string
+	refresh string // the URLs at which a token is refreshed
 }
 
 const copilot = "github-copilot"
 
 var services = map[string]service{
-	// Claude Code and Codex also ask for their organisation's rules, and Codex where its account is served.
+	// Claude Code and Codex also ask for their organisation's rules, and Codex asks where its account is served.
 	"anthropic": {
 		`api.anthropic.com/v1/messages api.anthropic.com/v1/models
 		api.anthropic.com/api/claude_code/settings api.anthropic.com/api/claude_code/policy_limits`,
@@ -68,7 +68,8 @@ func (s service) hosts() (hosts []reach.Pattern) {
 	return hosts
 }
 
-// isModel takes no path that a server might read as another.
+// isModel reports whether a guest may use the access token at u. It refuses a path that a
+// server might normalise to another, such as one with "..", an escape or a semicolon.
 func (s service) isModel(u *url.URL) bool {
 	plain := u.Path == path.Clean(u.Path) && !strings.ContainsAny(u.EscapedPath(), `%;\`)
 	return plain && slices.ContainsFunc(strings.Fields(s.models), func(start string) bool { return strings.HasPrefix(u.Hostname()+u.Path, start) })

@@ -3,7 +3,6 @@ package signin
 import (
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 
@@ -11,15 +10,15 @@ import (
 )
 
 const (
-	minToken  = 12 // a shorter text is a word such as "ollama"
-	maxTokens = 64 // that are remembered of one file, the newest
+	minToken  = 12 // a shorter value is no secret, but a word such as "ollama"
+	maxTokens = 64 // how many of a file's latest tokens are remembered
 )
 
 // known has the tokens of every home, by file. It outlasts a reload, since a
-// token that was replaced may be good for a while yet.
+// token that was replaced may still be valid.
 var known secret.Set
 
-// Tokens stands for all that any [Watch] has found, or will find.
+// Tokens returns a secret that stands for every token that a [Watch] has found, or finds later.
 func Tokens() secret.Text { return known.Text() }
 
 // A Watch adds a home's tokens to [Tokens]. It is safe for concurrent use.
@@ -41,17 +40,21 @@ func (w *Watch) Look() {
 	defer w.mu.Unlock()
 	for _, l := range w.home.layouts() {
 		now, err := os.Stat(w.home.Path(l.file))
-		before := w.read[l.file]
-		if err != nil || before != nil && os.SameFile(before, now) && before.ModTime().Equal(now.ModTime()) && before.Size() == now.Size() {
+		if err != nil || isUnchanged(w.read[l.file], now) {
 			continue
 		}
-		if doc := w.home.read(l); doc != nil { // else it may be half written
+		if doc := w.home.read(l); doc != nil { // otherwise it may be half written, and is read again next time
 			w.read[l.file] = now
 			w.home.remember(l, doc)
 		}
 	}
 }
 
+func isUnchanged(before, now os.FileInfo) bool {
+	return before != nil && os.SameFile(before, now) && before.ModTime().Equal(now.ModTime()) && before.Size() == now.Size()
+}
+
+// remember adds the tokens in a file to [Tokens].
 func (h Home) remember(l layout, doc object) {
 	var tokens []string
 	for _, provider := range l.providers(doc) {
@@ -64,14 +67,14 @@ func (h Home) remember(l layout, doc object) {
 	known.Add(h.Path(l.file), maxTokens, tokens...)
 }
 
-// isReference is true of what only stands for a key: pi's $VARIABLE and !COMMAND,
-// and a placeholder of rouse's that a program has saved.
+// isReference reports whether a value only stands for a key: pi's $VARIABLE or !COMMAND,
+// or a placeholder of rouse's that a program has saved.
 func isReference(key string) bool {
-	return slices.ContainsFunc([]string{"$", "!"}, func(sign string) bool { return strings.HasPrefix(key, sign) }) || strings.Contains(key, "rouse-placeholder-")
+	return strings.HasPrefix(key, "$") || strings.HasPrefix(key, "!") || strings.Contains(key, "rouse-placeholder-")
 }
 
-// Writer returns a writer that looks before it passes on a process's output. So a
-// token is known before any text that holds it, however lately it was refreshed.
+// Writer returns a writer that calls [Watch.Look] before it passes on a process's output.
+// So even a token that was just refreshed is known before any text that holds it.
 func (w *Watch) Writer(out io.Writer) io.Writer {
 	if _, direct := out.(*os.File); direct || out == nil {
 		return out

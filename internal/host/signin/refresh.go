@@ -18,20 +18,22 @@ import (
 )
 
 const (
-	maxBody  = 64 << 10 // of a refresh, and of its response
-	patience = 30 * time.Second
-	// margin is how long before its end programs take a token to have expired.
-	margin = 5 * time.Minute
+	maxBody        = 64 << 10 // of a refresh, and of its response
+	refreshTimeout = 30 * time.Second
+	// expiryMargin is how much earlier than its real expiry programs treat a token as expired.
+	expiryMargin = 5 * time.Minute
 )
 
-// refreshing holds a mutex for each file. A refresh token may work only once.
+var errSignedOut = errors.New("it is signed out")
+
+// refreshing holds a mutex for each file. Refreshes take turns, since a refresh token may work only once.
 var refreshing sync.Map
 
 // A borrower is one guest's process that uses an account.
 type borrower struct {
 	account
-	lent  tokens // its placeholders
-	given string // the access token for which they last stood; guarded by the file's mutex
+	lent       tokens // its placeholders
+	lastAccess string // the real access token at its start or its last refresh; guarded by the file's mutex
 }
 
 // A refusal is a provider's response that holds no token.
@@ -42,13 +44,13 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.body }
 
-// answer takes a guest's refresh. It refreshes the agent's own sign-in, and answers
-// with the placeholders. Nothing else of the provider's response enters the sandbox.
-func (b *borrower) answer(w http.ResponseWriter, r *http.Request, upstream http.RoundTripper) bool {
+// answerRefresh answers r if it is the guest's request for a refresh, and reports whether it was. It refreshes the agent's
+// own sign-in, and answers with the placeholders. Of the provider's response, only a scrubbed refusal is passed on.
+func (b *borrower) answerRefresh(w http.ResponseWriter, r *http.Request, upstream http.RoundTripper) bool {
 	if !b.service().isRefresh(r.URL) {
 		return false
 	}
-	body, _ := io.ReadAll(io.LimitReader(r.Body, maxBody)) // a part of one holds no placeholder, or does not parse
+	body, _ := io.ReadAll(io.LimitReader(r.Body, maxBody)) // a body that is cut short lacks the placeholder, or does not parse
 	if !bytes.Contains(body, []byte(b.lent.refresh)) && !strings.Contains(r.Header.Get("Authorization"), b.lent.refresh) {
 		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), r.Body))
 		return false
@@ -73,11 +75,12 @@ func (b *borrower) renew(r *http.Request, body []byte, upstream http.RoundTrippe
 	defer lock.(*sync.Mutex).Unlock()
 	entry := b.entry(b.home.read(b.layout), b.name)
 	if entry.text(b.refresh) == "" {
-		return nil, errors.New("it is signed out")
+		return nil, errSignedOut
 	}
-	if entry.text(b.access) == b.given || b.lifetime(entry) <= margin {
-		// A guest that hung up would else lose the new refresh token.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), patience)
+	// If another process has refreshed the token meanwhile, the provider need not be asked.
+	if entry.text(b.access) == b.lastAccess || b.lifetime(entry) <= expiryMargin {
+		// Go on even if the guest hangs up, or the new refresh token would be lost.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), refreshTimeout)
 		defer cancel()
 		granted, err := exchange(b.request(ctx, r, body, entry.text(b.refresh)), upstream, entry.text(b.refresh))
 		if err == nil {
@@ -87,11 +90,11 @@ func (b *borrower) renew(r *http.Request, body []byte, upstream http.RoundTrippe
 			return nil, err
 		}
 	}
-	b.given = entry.text(b.access)
+	b.lastAccess = entry.text(b.access)
 	return entry, nil
 }
 
-// lifetime returns how long an entry's access token lasts. Codex does not record that.
+// lifetime returns how long an entry's access token lasts. Codex does not record that, so an hour is assumed.
 func (a account) lifetime(entry object) time.Duration {
 	if a.expires == "" {
 		return time.Hour
@@ -99,19 +102,21 @@ func (a account) lifetime(entry object) time.Duration {
 	return time.Until(time.UnixMilli(entry.number(a.expires)))
 }
 
-// request returns the guest's refresh with the real token. It keeps only what names the
-// program, so that a guest cannot narrow the agent's sign-in or have the token echoed.
+// request rebuilds the guest's refresh with the real token. It copies only the fields and headers
+// that identify the program, so that a guest cannot narrow the agent's sign-in or have the token echoed.
 func (a account) request(ctx context.Context, r *http.Request, body []byte, token string) *http.Request {
-	fields, isJSON := object{"grant_type": "refresh_token", "refresh_token": token}, decode(body)
-	asked, _ := url.ParseQuery(string(body)) // it is either a form or JSON
+	fields := object{"grant_type": "refresh_token", "refresh_token": token}
+	sentJSON := decode(body)
+	sentForm, _ := url.ParseQuery(string(body)) // it is either a form or JSON
 	for _, name := range []string{"client_id", "client_secret", "resource"} {
-		fields.set(name, cmp.Or(isJSON.text(name), asked.Get(name)))
+		fields.set(name, cmp.Or(sentJSON.text(name), sentForm.Get(name)))
 	}
 	method, kind, form := http.MethodPost, "application/json", url.Values{}
-	switch body = fields.encode(); {
+	body = fields.encode()
+	switch {
 	case a.name == copilot:
 		method, body = http.MethodGet, nil
-	case isJSON == nil:
+	case sentJSON == nil:
 		for name := range fields {
 			form.Set(name, fields.text(name))
 		}
@@ -128,14 +133,14 @@ func (a account) request(ctx context.Context, r *http.Request, body []byte, toke
 	return out
 }
 
-// exchange returns what the provider granted, in OAuth's words.
+// exchange sends a refresh, and returns the provider's response if that holds a token. Its errors never hold the refresh token.
 func exchange(r *http.Request, upstream http.RoundTripper, token string) (object, error) {
 	response, err := upstream.RoundTrip(r)
 	if err != nil {
 		return nil, secret.ScrubError(err, secret.New(token))
 	}
 	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxBody)) // a part of one does not parse
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxBody)) // a body that is cut short does not parse
 	if response.StatusCode >= http.StatusBadRequest {
 		return nil, &refusal{response.StatusCode, secret.Scrub(string(body), secret.New(token), secret.New(url.QueryEscape(token)))}
 	}
@@ -151,7 +156,7 @@ func (a account) save(granted object) (object, error) {
 	doc := a.home.read(a.layout) // again, since the program may have changed another part
 	entry, now := a.entry(doc, a.name), time.Now()
 	if entry == nil {
-		return nil, errors.New("it is signed out")
+		return nil, errSignedOut
 	}
 	expires := cmp.Or(granted.number("expires_at"), now.Unix()+cmp.Or(granted.number("expires_in"), 3600))
 	entry.set(a.access, cmp.Or(granted.text("access_token"), granted.text("token")))
@@ -163,7 +168,7 @@ func (a account) save(granted object) (object, error) {
 	return entry, a.home.Replace(a.file, doc.encode())
 }
 
-// response returns what a provider would answer, with placeholders. Copilot has its own two names.
+// response returns what a provider would answer, with placeholders. "token" and "expires_at" are Copilot's fields.
 func (b *borrower) response(entry object) object {
 	seconds := int64(b.lifetime(entry).Seconds())
 	response := object{

@@ -27,7 +27,7 @@ var sealingCipher = sync.OnceValue(func() cipher.Block {
 	if u, err := user.Current(); err == nil {
 		name = u.Username
 	}
-	host, _ := os.Hostname() // without these two the file does not open, which its program finds too
+	host, _ := os.Hostname() // with a wrong user or host, the file just does not decrypt
 	key, _ := scrypt.Key([]byte("gemini-cli-oauth"), []byte(host+"-"+name+"-gemini-cli"), 1<<14, 8, 1, 32)
 	block, _ := aes.NewCipher(key) // these sizes are valid
 	return block
@@ -43,10 +43,11 @@ func unseal(data []byte) []byte {
 	if err != nil {
 		return nil
 	}
-	plain, _ := gcm.Open(nil, iv, slices.Concat(text, tag), nil) // what does not open decodes to nothing
+	plain, _ := gcm.Open(nil, iv, slices.Concat(text, tag), nil) // if it does not decrypt, the result is empty
 	return []byte(decode(plain).text(sealedService + "." + sealedAccount))
 }
 
+// seal is the reverse of [unseal].
 func seal(data []byte) []byte {
 	gcm, _ := cipher.NewGCM(sealingCipher()) // AES has the size that it needs
 	iv := make([]byte, gcm.NonceSize())

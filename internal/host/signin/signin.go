@@ -1,8 +1,8 @@
-// Package signin knows what the agent programs keep of a sign-in, in the agent's home.
+// Package signin reads the sign-ins that agent programs keep in the agent's home.
 //
-// It tells which texts to redact. And it lends a sign-in to a guest: the guest's
-// files hold placeholders, the proxy swaps those for calls to the model, and a
-// refresh is made on the guest's behalf, into the agent's own file.
+// It finds their tokens, so that those can be redacted. It also lends a sign-in to a guest:
+// the guest's files hold placeholders, which the proxy replaces in calls to the model. When
+// the guest refreshes a token, the daemon does so for it and updates the agent's own file.
 package signin
 
 import (
@@ -18,22 +18,22 @@ import (
 
 const maxFile = 8 << 20
 
-// A layout says where one file keeps a sign-in. In a field's name a dot leads into an object.
+// A layout names the JSON fields in which one file keeps a sign-in. "a.b" is the field b of the object a.
 type layout struct {
 	program, file string
-	// provider is "" if the file has an object for each, under the provider's name.
+	// provider is "" if the file has one object for each provider, under that provider's name.
 	provider string
 
 	key                 string // an API key
 	access, refresh, id string // OAuth's tokens
-	expires             string // when access does, in Unix milliseconds
-	refreshed           string // when they were last refreshed
+	expires             string // when the access token expires, in Unix milliseconds
+	refreshed           string // when the tokens were last refreshed
 	scopes              string
-	private             string // other secrets, which no guest needs
-	public              string // what a guest's copy has as it is
+	private             string // other secret fields, separated by spaces; they are redacted and never lent
+	public              string // the fields that are copied for a guest, separated by spaces
 
 	sealed bool // Gemini CLI encrypts it
-	mixed  bool // it also holds the program's state, so a guest's is not removed
+	mixed  bool // it also holds the program's other state, so a guest's copy is never removed
 }
 
 var layouts = []layout{{
@@ -63,7 +63,7 @@ var layouts = []layout{{
 // A Home is where an agent's program keeps its sign-ins.
 type Home struct {
 	home.Home
-	// Program is the agent's runner. One that is not known here may run any of the programs.
+	// Program is the agent's runner. For a runner with no layout of its own, all layouts apply.
 	Program string
 }
 
@@ -112,7 +112,7 @@ func (h Home) read(l layout) (doc object) {
 	return decode(data)
 }
 
-// providers returns the names of those for which a file may have a sign-in.
+// providers returns the providers for which a file may have a sign-in.
 func (l layout) providers(doc object) []string {
 	if l.provider != "" {
 		return []string{l.provider}
@@ -129,10 +129,10 @@ func (l layout) entry(doc object, provider string) object {
 	return entry
 }
 
-// An object is one of JSON's.
+// An object is a JSON object.
 type object map[string]any
 
-// decode returns nil for what is no object. It keeps numbers as they are written.
+// decode returns nil if data is not a JSON object. It keeps numbers as they are written.
 func decode(data []byte) (o object) {
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
 	decoder.UseNumber()
@@ -143,7 +143,7 @@ func decode(data []byte) (o object) {
 }
 
 func (o object) encode() []byte {
-	data, _ := json.Marshal(o) // all in it came from JSON
+	data, _ := json.Marshal(o) // it holds only JSON values, which cannot fail
 	return data
 }
 
@@ -166,9 +166,10 @@ func (o object) number(field string) int64 {
 	return int64(value)
 }
 
-// set passes over a field that the layout lacks, and a value that is missing.
+// set does nothing if field is "", as for one that a layout lacks, or if value is nil or "".
 func (o object) set(field string, value any) {
-	switch name, rest, nested := strings.Cut(field, "."); {
+	name, rest, nested := strings.Cut(field, ".")
+	switch {
 	case field == "" || value == nil || value == "":
 	case nested:
 		inner, ok := o[name].(map[string]any)

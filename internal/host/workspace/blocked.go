@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	maxTallies  = 256 // contexts whose counts wait for a turn to end
+	maxTallies  = 256 // contexts that have a count; one more clears them all
 	maxSuspects = 3
 )
 
 // A tally keeps what the proxies have seen of each context since its last turn.
-// The operator's checks and workers have no context, and go by their conversation's name.
+// The operator's checks and workers have no context, so they are counted under their conversation's name.
 type tally struct {
 	mu     sync.Mutex
 	counts map[string]*count
@@ -25,12 +25,13 @@ type tally struct {
 
 type count struct {
 	blocked event.Blocked
-	keyUsed bool
-	// suspects are the hosts whose TLS passed unread while a model's key was hidden.
+	keyUsed bool // the proxy has put a model provider's key in a request
+	// suspects are the hosts to which the proxy only passed TLS through, while a provider's key was
+	// hidden. One of them may be a gateway, which then got the placeholder in place of the key.
 	suspects []event.Block
 }
 
-// watch has a proxy report to the count of a context.
+// watch sets a proxy's callbacks, so that they add to the count of a context.
 func (t *tally) watch(cfg *proxy.Config, of wake.Conversation) {
 	key := cmp.Or(of.ContextID, of.Name)
 	cfg.Blocked = func(b event.Block) { t.note(key, func(c *count) { c.blocked.Add(b) }) }
@@ -63,9 +64,9 @@ func (t *tally) note(key string, change func(*count)) {
 	change(t.counts[key])
 }
 
-// TakeBlocked returns what the proxy has kept from a context's processes since it
-// was last asked. If the agent's program has failed with no use of its model's key,
-// that includes the hosts which may be a gateway that got the placeholder.
+// TakeBlocked returns what the proxy has refused a context's processes since the last
+// call. If the agent's program failed and its provider's key was never used, it adds
+// the hosts that may be a gateway, and may have got the key's placeholder.
 func (w *Workspace) TakeBlocked(of wake.Conversation, programFailed bool) (blocked event.Blocked) {
 	t := &w.network().blocked
 	t.mu.Lock()
@@ -82,7 +83,8 @@ func (w *Workspace) TakeBlocked(of wake.Conversation, programFailed bool) (block
 		for _, b := range c.blocked.Blocks {
 			blocked.Add(b)
 		}
-		blocked.Others, blocked.Public = blocked.Others+c.blocked.Others, !w.cfg.Network.Confined
+		blocked.Others += c.blocked.Others
+		blocked.Public = !w.cfg.Network.Confined
 	}
 	return blocked
 }

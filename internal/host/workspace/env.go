@@ -15,11 +15,10 @@ import (
 type environment map[string]string
 
 // environment returns the variables of an agent's process. Of the daemon's own,
-// only PATH, the locale, the zone and those that lead to the network get through.
+// only PATH, the locale, the zone and those of [networkVariables] get through.
 func (w *Workspace) environment(conversation string, extra map[string]string) environment {
 	env := networkVariables(w.cfg.Env)
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
+	for name, value := range daemonEnvironment() {
 		if slices.Contains([]string{"PATH", "LANG", "LANGUAGE", "TZ"}, name) || strings.HasPrefix(name, "LC_") {
 			env[name] = value
 		}
@@ -40,19 +39,23 @@ func (w *Workspace) environment(conversation string, extra map[string]string) en
 	return env
 }
 
+func daemonEnvironment() environment {
+	env := environment{}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	return env
+}
+
 // proxyVariables are each read in upper case by some programs, and in lower case by others.
 var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
 
-// networkVariables returns the proxy and the authorities that an agent with the
-// variables own is to use: its own, or else the daemon's.
-func networkVariables(own map[string]string) environment {
-	daemons := environment{}
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		daemons[name] = value
-	}
+// networkVariables returns the variables that name a proxy or a certificate authority.
+// Each is taken from the agent's, or else from the daemon's.
+func networkVariables(agentEnv map[string]string) environment {
 	env := environment{}
-	for _, from := range []map[string]string{daemons, own} {
+	for _, from := range []map[string]string{daemonEnvironment(), agentEnv} {
 		for _, name := range proxyVariables {
 			lower := strings.ToLower(name)
 			_, hasUpper := from[name]
@@ -70,7 +73,7 @@ func networkVariables(own map[string]string) environment {
 	return env
 }
 
-// useProxy has every program use the proxy at a URL, but for a list of hosts.
+// useProxy has every program use the proxy at url, except for the hosts that direct lists.
 func (env environment) useProxy(url, direct string) {
 	for _, name := range proxyVariables {
 		value := url
@@ -82,21 +85,21 @@ func (env environment) useProxy(url, direct string) {
 	env["NODE_USE_ENV_PROXY"] = "1"
 }
 
-// hide puts each key's placeholder in its variable, and in any other that holds the key.
-func (env environment) hide(keys []proxy.Key) {
+// hideKeys puts each key's placeholder in its variable, and in any other that holds the key.
+func (env environment) hideKeys(keys []proxy.Key) {
 	for name, value := range env {
-		env[name] = masked(value, keys)
+		env[name] = withPlaceholders(value, keys)
 	}
 	for _, k := range keys {
 		env[k.Name] = k.Placeholder
 	}
 }
 
-// masked returns a value with the placeholder of each key that it holds.
-func masked(value string, keys []proxy.Key) string {
-	const minShared = 12 // a shorter one may be part of another value by chance
+// withPlaceholders returns value with each key in it replaced by its placeholder.
+func withPlaceholders(value string, keys []proxy.Key) string {
+	const minLength = 12 // a shorter key may be part of another value by chance
 	for _, k := range keys {
-		if len(k.Value()) >= minShared {
+		if len(k.Value()) >= minLength {
 			value = strings.ReplaceAll(value, k.Value(), k.Placeholder)
 		}
 	}

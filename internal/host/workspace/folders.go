@@ -20,23 +20,23 @@ import (
 
 // prepare makes what every process of the agent needs.
 func (w *Workspace) prepare() error {
-	if err := errors.Join(makeOwn(w.ownHome()), makeOwn(w.ownWorkdir()), installSelf(w.binDir()), w.linkMounts()); err != nil {
+	if err := errors.Join(makeWritableDir(w.ownHome()), makeWritableDir(w.ownWorkdir()), installSelf(w.binDir()), w.linkMounts()); err != nil {
 		return err
 	}
 	if w.guest != nil {
-		if err := errors.Join(w.guest.agent.prepare(), w.furnish()); err != nil {
+		if err := errors.Join(w.guest.agent.prepare(), w.prepareGuestHome()); err != nil {
 			return err
 		}
 	}
 	if w.job != nil && !w.inTree() && w.cfg.Sandbox {
-		if err := w.noteWorkdir(); err != nil {
+		if err := w.recordWorkdir(); err != nil {
 			return err
 		}
 	}
 	if info, err := os.Stat(w.Workdir()); err == nil && info.IsDir() {
 		return nil
 	}
-	// The way to a missing workdir may lead through a link that the agent planted.
+	// Check first, or a link that the agent planted could decide where the workdir is made.
 	if err := w.Check(); err != nil {
 		return err
 	}
@@ -46,24 +46,25 @@ func (w *Workspace) prepare() error {
 	return nil
 }
 
-// makeOwn makes a folder that the agent may write, in one that it may not.
-func makeOwn(dir string) error {
+// makeWritableDir makes a folder for the agent, or restores its permissions. It follows
+// links, so the agent must not be able to write the folder above.
+func makeWritableDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	if info, err := os.Stat(dir); err == nil && info.Mode()&0o700 != 0o700 {
-		return os.Chmod(dir, 0o700) // the agent locked it
+		return os.Chmod(dir, 0o700) // the agent has taken a permission away
 	}
 	return nil
 }
 
-// makeBelow makes path a real folder below dir, which the agent may write.
-// Whatever else stands in the way, such as a link, is removed and not followed.
-func makeBelow(dir, path string) error {
+// makeDirBelow makes path a real folder below dir. The agent can write in dir, so
+// whatever stands in the way, such as a link, is removed and not followed.
+func makeDirBelow(dir, path string) error {
 	if !filepath.IsLocal(path) || filepath.Clean(path) == "." {
 		return fmt.Errorf("the context path %q must name a folder below HOME", path)
 	}
-	if err := makeOwn(dir); err != nil {
+	if err := makeWritableDir(dir); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(dir)
@@ -75,7 +76,7 @@ func makeBelow(dir, path string) error {
 	for name := range strings.SplitSeq(filepath.Clean(path), "/") {
 		at = filepath.Join(at, name)
 		if info, err := root.Lstat(at); err == nil && !info.IsDir() {
-			_ = root.Remove(at) // or else MkdirAll fails
+			_ = root.Remove(at) // if this fails, MkdirAll reports it
 		}
 		if err := errors.Join(root.MkdirAll(at, 0o700), root.Chmod(at, 0o700)); err != nil {
 			return fmt.Errorf("make a folder in %s: %w", dir, err)
@@ -90,7 +91,7 @@ func removeAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	if err := makeOwn(dir); err != nil {
+	if err := makeWritableDir(dir); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(dir)
@@ -98,12 +99,12 @@ func removeAll(dir string) error {
 		return err
 	}
 	defer root.Close()
-	unlock(root, ".")
+	makeRemovable(root, ".")
 	return os.RemoveAll(dir)
 }
 
-// unlock makes a folder and those below it writable, so that they can be removed. What it cannot unlock is reported by the removal.
-func unlock(root *os.Root, folder string) {
+// makeRemovable makes a folder and those below it writable. It ignores errors, since the removal then fails and reports them.
+func makeRemovable(root *os.Root, folder string) {
 	_ = fs.WalkDir(root.FS(), folder, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() {
 			_ = root.Chmod(path, 0o700)
@@ -112,21 +113,23 @@ func unlock(root *os.Root, folder string) {
 	})
 }
 
+// writeFile writes the file at [Workspace.File], unless it has that content already.
 func (w *Workspace) writeFile(name string, data []byte) error {
 	if !isFileName(name) {
 		return fmt.Errorf("%q is not a file name", name)
 	}
-	placing.Lock()
-	defer placing.Unlock()
+	replacing.Lock()
+	defer replacing.Unlock()
 	if old, err := os.ReadFile(w.File(name)); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
-	return place(w.File(name), func(temp string) error { return os.WriteFile(temp, data, 0o400) })
+	return replaceFile(w.File(name), data, 0o400)
 }
 
 var (
-	// placing keeps a file from being replaced under a process that is starting.
-	placing sync.Mutex
+	// replacing makes the check of a file and its replacement one step. Otherwise two starts
+	// could both replace it, the second while the first is mounting it. It also guards installed.
+	replacing sync.Mutex
 	// installed holds the paths at which this process has put its binary.
 	installed = map[string]bool{}
 )
@@ -135,17 +138,20 @@ var (
 // another name, lie among private files, or be replaced while the daemon runs.
 func installSelf(dir string) error {
 	path := filepath.Join(dir, "rouse")
-	placing.Lock()
-	defer placing.Unlock()
+	replacing.Lock()
+	defer replacing.Unlock()
 	if _, err := os.Stat(path); err == nil && installed[path] {
 		return nil
 	}
-	err := place(path, func(temp string) error {
+	err := replaceWith(path, func(temp string) error {
 		self, err := process.Self()
-		if err != nil || unix.Linkat(unix.AT_FDCWD, self, unix.AT_FDCWD, temp, unix.AT_SYMLINK_FOLLOW) == nil {
+		if err != nil {
 			return err
 		}
-		return copyProgram(self, temp)
+		if unix.Linkat(unix.AT_FDCWD, self, unix.AT_FDCWD, temp, unix.AT_SYMLINK_FOLLOW) == nil {
+			return nil
+		}
+		return copyProgram(self, temp) // a hard link is not possible, as on another disk
 	})
 	if err != nil {
 		return fmt.Errorf("put rouse on the agent's PATH: %w", err)
@@ -170,8 +176,13 @@ func copyProgram(from, to string) error {
 	return errors.Join(err, dst.Close())
 }
 
-// place replaces a file at one stroke with the one that write makes.
-func place(path string, write func(temp string) error) error {
+// replaceFile replaces a file atomically with one that holds data.
+func replaceFile(path string, data []byte, perm fs.FileMode) error {
+	return replaceWith(path, func(temp string) error { return os.WriteFile(temp, data, perm) })
+}
+
+// replaceWith replaces a file atomically with the one that write makes.
+func replaceWith(path string, write func(temp string) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -181,4 +192,15 @@ func place(path string, write func(temp string) error) error {
 		return err
 	}
 	return os.Rename(temp, path)
+}
+
+func fileExists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// isBelow reports whether path is dir, or lies below it. It follows no link.
+func isBelow(path, dir string) bool {
+	rest, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rest)
 }

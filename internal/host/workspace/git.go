@@ -13,7 +13,7 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// gitDefaults is the file that a run's git takes for the system's config, so that any other outranks it.
+// gitDefaults names the file that gives a run's git an author. git reads it as the system's config, so that any other config overrides it.
 const gitDefaults = "git-defaults"
 
 func (w *Workspace) treesDir() string { return filepath.Join(w.dir, "trees") }
@@ -46,7 +46,7 @@ func (w *Workspace) Enter(ctx context.Context, c wake.Conversation, turn int64) 
 		return err
 	}
 	top := cmp.Or(c.Overrides.Workdir, w.Workdir())
-	if _, err := w.Trees().Source(c.Tree); err != nil {
+	if _, err := w.Trees().Source(c.Tree); err != nil { // the tree may be new, and then top must be a repository
 		if _, err := w.Trees().Repository(top); err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (w *Workspace) Leave(c wake.Conversation) (event.Tree, error) {
 	return w.Trees().SaveAndLeave(c.Tree)
 }
 
-// showRepository adds git's own folder to a box whose workdir is a linked worktree or a submodule, which keep that elsewhere.
+// showRepository mounts the workdir's git folder if that lies outside the workdir, as it does for a linked worktree or a submodule.
 func (w *Workspace) showRepository(box *sandbox.Box) {
 	if w.inTree() || !w.Shared() {
 		return
@@ -81,10 +81,10 @@ func (w *Workspace) showTree(box *sandbox.Box) {
 	isWorkFolder := func(m sandbox.Mount) bool { return m.Path == w.Workdir() || m.Path == w.ownWorkdir() }
 	box.Tree, box.Mounts = w.Workdir(), slices.DeleteFunc(box.Mounts, isWorkFolder)
 	box.Own = append(slices.DeleteFunc(box.Own, isWorkFolder), sandbox.Mount{Path: box.Tree, Write: true}, sandbox.Mount{Path: w.File(gitDefaults)})
-	if !w.Shared() { // the tree has its own objects, and the box has no mount that could show the owner's
+	if !w.Shared() { // this guest's tree has its own objects, and no mount shows it the owner's repository
 		return
 	}
-	if repo, err := w.Trees().Source(w.job.tree); err == nil { // else git says what it lacks
+	if repo, err := w.Trees().Source(w.job.tree); err == nil { // otherwise git reports the missing objects
 		box.Borrow(repo)
 	}
 }

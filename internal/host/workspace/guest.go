@@ -21,8 +21,8 @@ import (
 // A Share is what the guests of one channel get of the operator's workdir, mounts and variables.
 type Share struct {
 	Read  bool
-	Write bool   // where the operator's turns may; only with Read
-	Line  string // says what to write in the config, and where, to share them
+	Write bool   // they may write wherever the operator's turns may; needs Read
+	Line  string // for a notice: what to write in the config, and where, to share them
 }
 
 // A guest is what sets a guest's workspace apart from the agent's.
@@ -35,11 +35,11 @@ type guest struct {
 	settingsErr error
 }
 
-// For returns the workspace in which a conversation's processes run: w itself, unless it is
-// a guest's or has a job's workdir. A guest gets folders of its own, and no more of w's than is shared.
+// For returns the workspace in which a conversation's processes run. That is w itself, unless the conversation is a guest's,
+// or has a job's workdir or a working tree. A guest gets folders of its own, and only those of w's that are shared.
 func (w *Workspace) For(c wake.Conversation) *Workspace {
 	switch {
-	case w != w.agent():
+	case w != w.agent(): // it is a guest's or a job's already
 		return w
 	case c.Guest:
 		return w.forGuest(c).forJob(w, c)
@@ -51,13 +51,14 @@ func (w *Workspace) For(c wake.Conversation) *Workspace {
 func (w *Workspace) forGuest(c wake.Conversation) *Workspace {
 	g := *w
 	g.guest = &guest{Share: w.share(c.Name), agent: w, dir: w.guestDir(c)}
-	_ = w.linkMounts() // so that no old link stands for the settings; the start reports a failure
+	_ = w.linkMounts() // first, or the settings could be read through an outdated link; the start reports a failure
 	g.guest.settings, g.guest.settingsErr = settings.Read(w.homeFiles())
 
 	g.cfg.Env = map[string]string{}
 	maps.Copy(g.cfg.Env, w.cfg.Env)
 	maps.DeleteFunc(g.cfg.Env, func(name, _ string) bool { return home.IsVariable(name) || g.withholds(name) })
-	if !w.cfg.Sandbox && w.cfg.Runner == "claude" { // it would save a refresh in place of the link that [Workspace.lendSignIn] makes
+	// Claude Code would save a refreshed token over the link that [Workspace.lendSignIn] makes, so it is pointed at the agent's own file.
+	if !w.cfg.Sandbox && w.cfg.Runner == "claude" {
 		g.cfg.Env[home.ClaudeSignInVariable] = filepath.Dir(w.homeFiles().Path(".claude/.credentials.json"))
 	}
 	if !g.guest.Read {
@@ -66,7 +67,7 @@ func (w *Workspace) forGuest(c wake.Conversation) *Workspace {
 	return &g
 }
 
-// share returns what a conversation's channel shares. A chat's topics, named CHAT/TOPIC, go by the chat.
+// share returns what a conversation's channel shares. A chat's topics, named CHAT/TOPIC, share what the chat does.
 func (w *Workspace) share(conversation string) Share {
 	chat, _, _ := strings.Cut(conversation, "/")
 	return cmp.Or(w.cfg.Shares[conversation], w.cfg.Shares[chat])
@@ -76,7 +77,7 @@ func (w *Workspace) share(conversation string) Share {
 func (w *Workspace) Shared() bool { return w.guest == nil || w.guest.Read }
 
 // withholds reports whether a variable is kept from the processes here.
-// One that the model's settings refer to is the model's key.
+// One that the program's settings refer to never is, since it holds the model's key.
 func (w *Workspace) withholds(name string) bool {
 	return !w.Shared() && slices.Contains(w.cfg.Private, name) && !slices.Contains(w.guest.settings.Variables, name)
 }
@@ -90,8 +91,8 @@ func (w *Workspace) workFolders() []string {
 	return folders
 }
 
-// narrow turns the box that the operator would get here into the guest's.
-func (g *guest) narrow(box *sandbox.Box) {
+// restrict turns the box that the operator would get here into the guest's.
+func (g *guest) restrict(box *sandbox.Box) {
 	operator := g.agent.box(nil)
 	box.Operator, box.Secrets = &operator, append(box.Secrets, g.signInSecrets()...)
 	if g.Read {
@@ -101,14 +102,9 @@ func (g *guest) narrow(box *sandbox.Box) {
 	}
 }
 
-func isBelow(path, dir string) bool {
-	rest, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rest)
-}
-
-// furnish prepares a guest's home, before each start. So the settings there are the
-// agent's present ones, whatever an earlier process of the guest's did to its copy.
-func (w *Workspace) furnish() error {
+// prepareGuestHome puts the agent's settings and sign-in in a guest's home. It runs before
+// each start, which undoes whatever an earlier process of the guest's did to them.
+func (w *Workspace) prepareGuestHome() error {
 	if w.guest.settingsErr != nil {
 		return w.guest.settingsErr
 	}
@@ -120,8 +116,8 @@ func (w *Workspace) furnish() error {
 	return w.lendSignIn()
 }
 
-// removePlantedSettings keeps a turn with approve from passing its rights on to a guest's turn without: the
-// program would run the hooks, plugins and MCP servers that the first had left in the guest's own folders.
+// removePlantedSettings removes the hooks, plugins and MCP servers from a guest's own folders. A turn with
+// approve may have left them there, and the program would run them in a later turn that may run no command.
 // What lies in the work folder may be someone's work, so it is only renamed.
 func (w *Workspace) removePlantedSettings() error {
 	inHome, inWorkdir := settings.Executable(w.cfg.Runner)
@@ -139,7 +135,7 @@ func (w *Workspace) removePlantedSettings() error {
 	return nil
 }
 
-// replaceBelow writes a file below dir, which the agent may write, or removes it if data is nil.
+// replaceBelow writes a file below dir, or removes it if data is nil. The agent can write in dir, so no link is followed out of it.
 func replaceBelow(dir, name string, data []byte) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -150,14 +146,14 @@ func replaceBelow(dir, name string, data []byte) error {
 		return nil
 	}
 	if folder := filepath.Dir(name); folder != "." {
-		if err := makeBelow(dir, folder); err != nil {
+		if err := makeDirBelow(dir, folder); err != nil {
 			return err
 		}
 	}
-	old, err := root.Lstat(name) // only now, since the agent may have locked the folder above it
+	old, err := root.Lstat(name) // again, since the folder above it may have been unreadable until now
 	isFolder := err == nil && old.IsDir()
 	if isFolder {
-		unlock(root, name)
+		makeRemovable(root, name)
 	}
 	if data == nil || isFolder {
 		if err := root.RemoveAll(name); err != nil || data == nil {

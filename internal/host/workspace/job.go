@@ -16,17 +16,19 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// A job is what sets the workspace of a run that has its own workdir, or a tree, apart from the agent's.
+// A job is the extra state of a workspace that has a job's workdir or a working tree.
 type job struct {
 	agent *Workspace
-	tree  string // its name, if it has one
+	tree  string // the working tree's name, or ""
 	home  string // see [Workspace.showRunHome]
 }
 
-// forJob returns w as it is for a conversation's overrides. agent is the workspace that w comes from.
+// forJob returns a copy of w that works in the conversation's tree or workdir, or w itself if
+// it has neither. agent is the workspace of the agent's own turns.
 func (w *Workspace) forJob(agent *Workspace, c wake.Conversation) *Workspace {
 	j := *w
-	switch j.job = (&job{agent: agent, tree: c.Tree, home: w.runHome(c)}); {
+	j.job = &job{agent: agent, tree: c.Tree, home: w.runHome(c)}
+	switch {
 	case c.Tree != "":
 		j.cfg.Workdir = filepath.Join(w.treesDir(), c.Tree)
 	case c.Overrides.Workdir != "" && w.Shared():
@@ -74,7 +76,7 @@ func (t turnShell) Exec(ctx context.Context, _ string, argv []string, stdout, st
 	return t.ws.For(c).exec(ctx, Spec{Argv: argv, Conversation: c, Approve: t.approve, Stdout: stdout, Stderr: stderr})
 }
 
-// Protect sets the paths that no job's workdir may give the agent a hold on, such as the job files.
+// Protect sets the paths that a job's workdir must not let the agent change, such as the job files.
 func (w *Workspace) Protect(paths []string) { w.protected.Store(&paths) }
 
 // CheckWorkdir refuses a folder as a job's workdir if it would undo the sandbox. It starts and changes nothing.
@@ -82,6 +84,7 @@ func (w *Workspace) CheckWorkdir(dir string) error {
 	if !w.cfg.Sandbox || dir == "" {
 		return nil
 	}
+	// If the agent's own mounts are refused too, the job is not to blame.
 	if err := w.For(wake.Conversation{Overrides: wake.Overrides{Workdir: dir}}).Check(); err != nil && w.Check() == nil {
 		return err
 	}
@@ -94,7 +97,7 @@ func (w *Workspace) CheckWorkdir(dir string) error {
 	return nil
 }
 
-// CheckOverrides is [Workspace.CheckWorkdir], and also refuses a worktree of what is no repository.
+// CheckOverrides is [Workspace.CheckWorkdir], and also refuses a worktree if the workdir is no git repository.
 func (w *Workspace) CheckOverrides(o wake.Overrides) error {
 	err := w.CheckWorkdir(o.Workdir)
 	if err == nil && o.Worktree {
@@ -103,12 +106,11 @@ func (w *Workspace) CheckOverrides(o wake.Overrides) error {
 	return err
 }
 
-// A job's workdir is noted before it is first shown, and for good, since
-// a link that the agent leaves there must not decide what any later sandbox shows.
-
 func (w *Workspace) workdirsDir() string { return filepath.Join(w.dir, "workdirs") }
 
-func (w *Workspace) noteWorkdir() error {
+// recordWorkdir adds a job's workdir to [Workspace.hostileFolders] before a sandbox first shows it. The
+// record is permanent, since a link that the agent leaves there must not decide what any later sandbox shows.
+func (w *Workspace) recordWorkdir() error {
 	if err := w.Check(); err != nil {
 		return err
 	}
@@ -121,11 +123,11 @@ func (w *Workspace) noteWorkdir() error {
 	return nil
 }
 
-// hostileFolders returns those that other sandboxes of the agent's can write, or once could.
+// hostileFolders returns the folders that the agent can write from other sandboxes, or once could.
 func (w *Workspace) hostileFolders() (folders []string) {
-	notes, _ := os.ReadDir(w.workdirsDir()) // most agents have none
-	for _, note := range notes {
-		if folder, err := os.Readlink(filepath.Join(w.workdirsDir(), note.Name())); err == nil {
+	records, _ := os.ReadDir(w.workdirsDir()) // most agents have none
+	for _, record := range records {
+		if folder, err := os.Readlink(filepath.Join(w.workdirsDir(), record.Name())); err == nil {
 			folders = append(folders, folder)
 		}
 	}
@@ -135,7 +137,8 @@ func (w *Workspace) hostileFolders() (folders []string) {
 	return folders
 }
 
-// showPrograms shows each program that lies where only another sandbox of the agent's can write. The sandbox shows no install there.
+// showPrograms mounts each of the box's programs that lies in a folder which the agent can write from another
+// sandbox, and which this one does not mount. The sandbox would not show a program there by itself.
 func (w *Workspace) showPrograms(box *sandbox.Box) {
 	hostile := slices.Clone(box.Hostile)
 	if box.Operator != nil {

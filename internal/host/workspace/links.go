@@ -16,10 +16,10 @@ import (
 	"github.com/rouse/rouse/internal/host/signin"
 )
 
-// A mount in the user's home appears in the agent's as a link. Unlike a second mount, that
-// leads to the one place at which the sandbox guards it, and it works with no sandbox too.
+// A mount that lies in the user's home also appears in the agent's home, as a link. A second mount would be
+// a second path for the sandbox to guard, and would not work without a sandbox.
 
-// ownSuffix marks what the agent had where a link is now. It comes back when the mount goes.
+// ownSuffix is added to the name of an agent's file that is in a link's way. The file gets its name back when the mount is removed.
 const ownSuffix = ".own"
 
 // linking keeps two starts from setting aside each other's links.
@@ -33,7 +33,7 @@ func (w *Workspace) homeLinks() map[string]string {
 	}
 	keep := slices.Concat(w.cfg.MountPoints, signin.Home{Program: w.cfg.Runner}.Files())
 	if w.guest != nil {
-		keep = append(keep, settings.Paths()...) // of which it gets a copy
+		keep = append(keep, settings.Paths()...) // a guest gets copies of these
 	}
 	var mounts []string
 	for _, m := range w.cfg.Mounts {
@@ -42,12 +42,13 @@ func (w *Workspace) homeLinks() map[string]string {
 	return home.Links(userHome, mounts, keep)
 }
 
-// linkMounts makes the home have its links, whatever the agent has done to them, and none of an earlier config's.
+// linkMounts makes the home's links, restores those that the agent has changed, and removes those of an earlier config.
 func (w *Workspace) linkMounts() error {
 	linking.Lock()
 	defer linking.Unlock()
 	var made map[string]string
-	record, wanted := filepath.Join(w.ownDir(), "links.json"), w.homeLinks() // which no sandbox shows
+	wanted := w.homeLinks()
+	record := filepath.Join(w.ownDir(), "links.json") // lists the links that were made; no sandbox shows it
 	if data, err := os.ReadFile(record); err == nil {
 		_ = json.Unmarshal(data, &made) // at worst an old link stays, and leads nowhere in a sandbox
 	}
@@ -61,25 +62,25 @@ func (w *Workspace) linkMounts() error {
 	defer root.Close()
 	for name, target := range made {
 		if at, _ := root.Readlink(name); at == target && wanted[name] != target && root.Remove(name) == nil {
-			_ = root.Rename(name+ownSuffix, name) // mostly there is none
+			_ = root.Rename(name+ownSuffix, name) // usually nothing was in the link's way
 		}
 	}
 	if !maps.Equal(made, wanted) {
-		data, _ := json.Marshal(wanted) // it holds only text
-		err = place(record, func(temp string) error { return os.WriteFile(temp, data, 0o600) })
+		data, _ := json.Marshal(wanted) // strings cannot fail
+		err = replaceFile(record, data, 0o600)
 	}
 	for name, target := range wanted {
-		if failed := link(root, name, target); failed != nil {
+		if failed := putLink(root, name, target); failed != nil {
 			err = errors.Join(err, fmt.Errorf("link the mount %s into the agent's home: %w", target, failed))
 		}
 	}
 	return err
 }
 
-// link puts a link in a home. It deletes nothing of the agent's that stands in its place.
-func link(root *os.Root, name, target string) error {
+// putLink puts a link in a home. Whatever has that name already is renamed, not deleted.
+func putLink(root *os.Root, name, target string) error {
 	if folder := filepath.Dir(name); folder != "." {
-		if err := makeBelow(root.Name(), folder); err != nil {
+		if err := makeDirBelow(root.Name(), folder); err != nil {
 			return err
 		}
 	}

@@ -27,25 +27,25 @@ import (
 
 const (
 	firstFreePort = 1024  // a sandbox cannot listen below it
-	proxyPort     = 17686 // in the sandbox, or the next one that the machine does not use
+	proxyPort     = 17686 // the proxy's port in the sandbox; if that is mirrored, the next free one
 	sshConfig     = "/etc/ssh/ssh_config"
 	npmRetries    = "npm_config_fetch_retries"
 	loopbackNames = "localhost,127.0.0.1,::1,0.0.0.0"
 )
 
-// A network is what all of an agent's processes share of their way out.
+// A network is the part of the proxy's set-up that all of an agent's processes share.
 // Each part is made when a process first needs it.
 type network struct {
 	route     func() *proxy.Route
-	trust     func() *trust
+	trusted   func() *authorities
 	authority func() (*proxy.Authority, error)
 	blocked   tally
 }
 
-func newNetwork(own map[string]string, apiPort func() uint16) *network {
+func newNetwork(env map[string]string, apiPort func() uint16) *network {
 	n := &network{authority: sync.OnceValues(proxy.NewAuthority)}
-	n.trust = sync.OnceValue(func() *trust { return newTrust(networkVariables(own)) })
-	n.route = sync.OnceValue(func() *proxy.Route { return proxy.SystemRoute(networkVariables(own), n.trust().roots, apiPort) })
+	n.trusted = sync.OnceValue(func() *authorities { return readAuthorities(networkVariables(env)) })
+	n.route = sync.OnceValue(func() *proxy.Route { return proxy.SystemRoute(networkVariables(env), n.trusted().roots, apiPort) })
 	return n
 }
 
@@ -76,12 +76,15 @@ func (w *Workspace) TryHost(ctx context.Context, u *url.URL) error {
 func (w *Workspace) keys() (keys []proxy.Key) {
 	for _, name := range slices.Sorted(maps.Keys(w.cfg.Keys)) {
 		if value := strings.TrimSpace(w.cfg.Env[name]); value != "" {
-			keys = append(keys, proxy.Key{
-				Name: name, Placeholder: proxy.Placeholder(name, value), Value: func() string { return value }, Hosts: w.cfg.Keys[name],
-			})
+			keys = append(keys, newKey(name, name, value, w.cfg.Keys[name]))
 		}
 	}
 	return keys
+}
+
+// newKey returns a key whose value never changes. Its placeholder is made from label.
+func newKey(name, label, value string, hosts []reach.Pattern) proxy.Key {
+	return proxy.Key{Name: name, Placeholder: proxy.Placeholder(label, value), Value: func() string { return value }, Hosts: hosts}
 }
 
 func keyHosts(keys []proxy.Key) (hosts []reach.Pattern) {
@@ -98,7 +101,8 @@ func (w *Workspace) startConnected(ctx context.Context, s Spec, box sandbox.Box,
 		return nil, err
 	}
 	if s.serverFile != "" {
-		box.Programs, box.Data[s.serverFile] = append(box.Programs, w.serverPrograms()...), w.describeServers(env)
+		box.Programs = append(box.Programs, w.serverPrograms()...)
+		box.Data[s.serverFile] = w.describeServers(env)
 		w.showPrograms(&box)
 	}
 	if c.Env, err = env.list(); err == nil {
@@ -115,27 +119,27 @@ func (w *Workspace) startConnected(ctx context.Context, s Spec, box sandbox.Box,
 	return p, nil
 }
 
-// connect gives a sandboxed process its way out, and takes the keys out of its
+// connect sets up a sandboxed process's network and proxy, and hides the keys in its
 // environment. end must be called once the process has ended, or has failed to start.
 func (w *Workspace) connect(s Spec, box *sandbox.Box, env environment) (end func(), err error) {
 	keys := slices.Concat(w.keys(), w.lentKeys(), w.serverKeys(s))
 	policy := w.Policy(reach.Audience{Guest: s.Conversation.Guest, Approve: s.Approve})
-	policy.Providers = policy.Providers || s.Conversation.Name == "" // a person signs in
+	policy.Providers = policy.Providers || s.Conversation.Name == "" // without a conversation, it may be a person's sign-in
 	policy.Listed = append(policy.Listed, w.serverHosts(s)...)
 	cfg := proxy.Config{Policy: policy, Keys: keys, Route: w.network().route()}
 	w.network().blocked.watch(&cfg, s.Conversation)
-	var own []byte
+	var proxyAuthority []byte
 	if len(keys) > 0 {
 		if cfg.Authority, err = w.network().authority(); err != nil {
 			return nil, err
 		}
-		own = cfg.Authority.PEM()
+		proxyAuthority = cfg.Authority.PEM()
 	}
-	env.hide(w.keys())
+	env.hideKeys(w.keys())
 	if _, set := env[npmRetries]; !set && !policy.Lists(reach.Target{Host: "registry.npmjs.org", Port: 443}) {
 		env[npmRetries] = "0" // npm retries a refusal for over a minute, and opencode waits for that at each start
 	}
-	box.Data = w.network().trust().show(own, env)
+	box.Data = w.network().trusted().sandboxFiles(proxyAuthority, env)
 
 	switch {
 	case !policy.Everything:
@@ -143,22 +147,22 @@ func (w *Workspace) connect(s Spec, box *sandbox.Box, env environment) (end func
 		w.isolate(p, policy, box, env)
 		return p.Close, nil
 	case len(keys) > 0:
-		return shareNetwork(cfg, env)
+		return proxyOnHost(cfg, env)
 	default:
 		return func() {}, nil
 	}
 }
 
-// isolate gives the box a network of its own, in which p answers.
+// isolate gives the box a network of its own, whose only way out is p.
 func (w *Workspace) isolate(p *proxy.Proxy, policy reach.Policy, box *sandbox.Box, env environment) {
-	// A port at which the machine has a service is mirrored even if it is not listed:
-	// few programs ask a proxy for loopback, and the refusal is to be known.
+	// Few programs use a proxy for loopback, so loopback ports are mirrored: p listens at the same port in the sandbox.
+	// The ports of the machine's services are mirrored even if they are not listed, so that p can report its refusal.
 	var ports []uint16
 	direct := loopbackNames
 	for _, listed := range slices.Concat(policy.Gateways, policy.Listed) {
 		switch port := listed.Port(); {
 		case !listed.IsLoopback() || port == 0:
-		case port < firstFreePort:
+		case port < firstFreePort: // it cannot be mirrored, so programs must use the proxy for loopback too
 			direct = ""
 		default:
 			ports = append(ports, port)
@@ -176,7 +180,7 @@ func (w *Workspace) isolate(p *proxy.Proxy, policy reach.Policy, box *sandbox.Bo
 		}
 	}
 
-	address, self := fmt.Sprint("127.0.0.1:", at), w.self()
+	address, self := fmt.Sprint("127.0.0.1:", at), w.rousePath()
 	env.useProxy("http://"+address, direct)
 	// Java and Yarn 2 read none of the usual variables.
 	java := fmt.Sprintf("-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%d -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[1]d", at)
@@ -188,7 +192,7 @@ func (w *Workspace) isolate(p *proxy.Proxy, policy reach.Policy, box *sandbox.Bo
 			p.Mirror(l)
 		}
 	}}
-	// SSH knows no variable for a proxy. Of each setting it takes the first, so the machine's own stay in force.
+	// ssh has no variable for a proxy, so its config is extended. It takes the first value of each setting, so the machine's own stay in force.
 	if system, err := os.ReadFile(sshConfig); err == nil {
 		hosts := "*"
 		if direct != "" {
@@ -198,8 +202,8 @@ func (w *Workspace) isolate(p *proxy.Proxy, policy reach.Policy, box *sandbox.Bo
 	}
 }
 
-// shareNetwork serves the keys to a process that has the machine's network.
-func shareNetwork(cfg proxy.Config, env environment) (end func(), err error) {
+// proxyOnHost starts a proxy for a process that has the machine's network, and needs one only for its hidden keys.
+func proxyOnHost(cfg proxy.Config, env environment) (end func(), err error) {
 	l, err := net.Listen("tcp", "127.0.0.1:0") //nolint:noctx // it does not wait
 	if err != nil {
 		return nil, err
@@ -218,7 +222,7 @@ func shareNetwork(cfg proxy.Config, env environment) (end func(), err error) {
 // listening matches the row of a listener in the kernel's table of TCP sockets.
 var listening = regexp.MustCompile(`^ *\d+: \w+:(\w{4}) \w+:0000 0A `)
 
-// listeningPorts returns those at which the machine has a service.
+// listeningPorts returns the ports at which the machine has a service.
 func listeningPorts() (ports []uint16) {
 	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		file, err := os.Open(table)

@@ -14,7 +14,7 @@ import (
 )
 
 // Received returns the folder with the files that people have sent in a conversation. Every process of
-// that conversation is shown it from its start, so a warm program and a worker find later files too.
+// that conversation has it mounted, so one that is running already also finds the files that arrive later.
 func (w *Workspace) Received(c wake.Conversation) string {
 	if c.Guest {
 		return filepath.Join(w.guestDir(c), "received")
@@ -30,17 +30,17 @@ func (w *Workspace) FileDir(c wake.Conversation) string {
 	return filepath.Join(w.Received(c), folderName(c.ContextID))
 }
 
-// Folders returns those to which a turn without approve confines its reading: the workdir, the mounts, and last [Workspace.Received].
+// Folders returns the folders that a turn without approve may read: the workdir, the mounts, and last [Workspace.Received].
 func (w *Workspace) Folders(c wake.Conversation) []string {
 	return append(w.For(c).workFolders(), w.Received(c))
 }
 
-// GuestFolders returns those that belong to a guest's conversation alone.
+// GuestFolders returns the folders that belong to a guest's conversation alone.
 func (w *Workspace) GuestFolders(c wake.Conversation) []string {
 	return []string{filepath.Join(w.guestDir(c), "work"), w.Received(c)}
 }
 
-// Readable returns what a program with reading tools can read in a turn. With approve it has a shell.
+// Readable returns what a program with reading tools can read in a turn. With approve it has a shell, and so can read anything.
 func (w *Workspace) Readable(c wake.Conversation, approve bool) tools.Readable {
 	if approve {
 		return tools.Readable{Anything: true}
@@ -54,7 +54,7 @@ func (w *Workspace) showReceived(box *sandbox.Box, c wake.Conversation) error {
 		return nil
 	}
 	box.Own = append(box.Own, sandbox.Mount{Path: w.Received(c)})
-	return makeOwn(w.Received(c))
+	return makeWritableDir(w.Received(c))
 }
 
 // PruneReceived removes the files that were put in any agent's folder before cutoff.
@@ -64,7 +64,7 @@ func PruneReceived(stateDir string, cutoff time.Time) (err error) {
 		folders, _ := fs.Glob(os.DirFS(agents), pattern) // the pattern is well formed
 		for _, folder := range folders {
 			folder = filepath.Join(agents, folder)
-			if info, gone := os.Lstat(folder); gone == nil && info.ModTime().Before(cutoff) {
+			if info, statErr := os.Lstat(folder); statErr == nil && info.ModTime().Before(cutoff) {
 				err = errors.Join(err, os.RemoveAll(folder))
 			}
 		}

@@ -30,8 +30,8 @@ type ServerCommand struct {
 	Args    []string `json:"args"`
 }
 
-// AddServers gives the process that s describes the MCP servers, if its turn may call tools of that kind, and returns
-// how it starts them. Each is tried first, since a program would go on without one that fails, and say nothing.
+// AddServers adds the operator's MCP servers to s, if its turn may call their tools, and returns the commands that
+// start them. It tries each first, since an agent's program would silently go on without one that fails.
 func (w *Workspace) AddServers(ctx context.Context, s *Spec, mayCall bool) (commands []ServerCommand, err error) {
 	if len(w.cfg.Servers) == 0 || !mayCall || !w.For(s.Conversation).Shared() {
 		return nil, nil
@@ -42,7 +42,7 @@ func (w *Workspace) AddServers(ctx context.Context, s *Spec, mayCall bool) (comm
 		if t.Error != "" {
 			err = errors.Join(err, fmt.Errorf("the MCP server %s did not start: %s", t.Name, t.Error))
 		}
-		commands = append(commands, ServerCommand{t.Name, w.self(), []string{"mcp", "relay", s.serverFile, t.Name}})
+		commands = append(commands, ServerCommand{t.Name, w.rousePath(), []string{"mcp", "relay", s.serverFile, t.Name}})
 	}
 	return commands, err
 }
@@ -52,7 +52,7 @@ func (w *Workspace) TryServers(ctx context.Context, turn Spec, timeout time.Dura
 	var stdout bytes.Buffer
 	stderr := process.NewTail(1 << 10)
 	s := Spec{Conversation: turn.Conversation, Approve: turn.Approve, Stdout: &stdout, Stderr: stderr, serverFile: w.newServerFile()}
-	s.Argv = []string{w.self(), "mcp", "try", timeout.String(), s.serverFile}
+	s.Argv = []string{w.rousePath(), "mcp", "try", timeout.String(), s.serverFile}
 	for _, server := range w.cfg.Servers {
 		s.Argv = append(s.Argv, server.Name)
 	}
@@ -65,7 +65,7 @@ func (w *Workspace) TryServers(ctx context.Context, turn Spec, timeout time.Dura
 	return trials, nil
 }
 
-// servers returns those that a process has been given.
+// servers returns the MCP servers that a process has been given.
 func (w *Workspace) servers(s Spec) []mcpserver.Server {
 	if s.serverFile == "" {
 		return nil
@@ -73,14 +73,12 @@ func (w *Workspace) servers(s Spec) []mcpserver.Server {
 	return w.cfg.Servers
 }
 
-func (w *Workspace) self() string { return filepath.Join(w.binDir(), "rouse") }
-
-// newServerFile returns where one process will find its servers. In a sandbox that is on no disk.
+// newServerFile returns a path for the file that describes one process's servers. In a sandbox, that file is only in memory.
 func (w *Workspace) newServerFile() string {
 	if w.cfg.Sandbox {
 		return "/run/rouse/mcp-servers.json"
 	}
-	return filepath.Join(w.dir, "turns", thisRun, "mcp-servers."+rand.Text()+".json")
+	return filepath.Join(w.dir, "turns", daemonTag, "mcp-servers."+rand.Text()+".json")
 }
 
 func (w *Workspace) serverPrograms() (programs []string) {
@@ -90,10 +88,11 @@ func (w *Workspace) serverPrograms() (programs []string) {
 	return programs
 }
 
-// serverHosts returns those that the servers' URLs and keys name.
+// serverHosts returns the hosts that the servers' URLs and keys name.
 func (w *Workspace) serverHosts(s Spec) (hosts []reach.Pattern) {
 	for _, server := range w.servers(s) {
-		if hosts = append(hosts, keyHosts(keysOf(server))...); server.Host != nil {
+		hosts = append(hosts, keyHosts(keysOf(server))...)
+		if server.Host != nil {
 			hosts = append(hosts, *server.Host)
 		}
 	}
@@ -107,19 +106,17 @@ func (w *Workspace) serverKeys(s Spec) (keys []proxy.Key) {
 	return keys
 }
 
-// keysOf gives each a placeholder of its own, since two servers may use one name for different keys.
+// keysOf returns a server's keys. Their placeholders include the server's name, since two servers may use one variable for different keys.
 func keysOf(s mcpserver.Server) (keys []proxy.Key) {
 	for _, name := range slices.Sorted(maps.Keys(s.Keys)) {
 		if value := strings.TrimSpace(s.EnvFrom[name].Reveal()); value != "" {
-			keys = append(keys, proxy.Key{
-				Name: name, Placeholder: proxy.Placeholder(s.Name+"-"+name, value), Value: func() string { return value }, Hosts: s.Keys[name],
-			})
+			keys = append(keys, newKey(name, s.Name+"-"+name, value, s.Keys[name]))
 		}
 	}
 	return keys
 }
 
-// describeServers returns the server file of a process that has the variables env.
+// describeServers returns the content of the server file, for a process that has the variables env.
 func (w *Workspace) describeServers(env environment) []byte {
 	launches := map[string]mcpserver.Launch{}
 	for _, s := range w.cfg.Servers {
@@ -128,16 +125,16 @@ func (w *Workspace) describeServers(env environment) []byte {
 			if i := slices.IndexFunc(keys, func(k proxy.Key) bool { return k.Name == name }); i >= 0 {
 				return keys[i].Placeholder
 			}
-			return masked(value, slices.Concat(keys, w.keys()))
+			return withPlaceholders(value, slices.Concat(keys, w.keys()))
 		})
 	}
-	data, _ := json.Marshal(launches) // it holds only text
+	data, _ := json.Marshal(launches) // strings cannot fail
 	return data
 }
 
 // startWithServers starts a process outside a sandbox, with its server file on disk for as long as it runs.
 func (w *Workspace) startWithServers(ctx context.Context, file string, env environment, c process.Command) (*process.Process, error) {
-	if err := place(file, func(temp string) error { return os.WriteFile(temp, w.describeServers(env), 0o400) }); err != nil {
+	if err := replaceFile(file, w.describeServers(env), 0o400); err != nil {
 		return nil, err
 	}
 	p, err := process.Start(ctx, c)
@@ -146,7 +143,7 @@ func (w *Workspace) startWithServers(ctx context.Context, file string, env envir
 	}
 	go func() {
 		<-p.Done()
-		_ = os.Remove(file) // or else the next daemon does
+		_ = os.Remove(file) // if this fails, the next daemon removes it
 	}()
 	return p, nil
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // NoteSignIn adds the tokens that are now in the agent's home to [signin.Tokens].
-// Each start does so too, and each piece of a process's output.
+// That also happens at each start, and whenever a process writes output.
 func (w *Workspace) NoteSignIn() {
 	// An agent that has never run has no home, unless a variable gives it one elsewhere.
 	if fileExists(w.dir) || slices.ContainsFunc(slices.Collect(maps.Keys(w.cfg.Env)), home.IsVariable) {
@@ -67,13 +67,8 @@ func (g *guest) signInSecrets() (secrets []sandbox.Secret) {
 	return secrets
 }
 
-func fileExists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// lendSignIn puts the sign-in files in a guest's home. Without a sandbox there is no
-// proxy, so they are links to the agent's own, through which a refresh is saved.
+// lendSignIn puts the sign-in files in a guest's home. In a sandbox they hold placeholders. Without one
+// there is no proxy to replace those, so the files are links to the agent's own, and a refresh is saved there.
 func (w *Workspace) lendSignIn() error {
 	loan := w.guest.loan()
 	for name, data := range loan.Files {
@@ -81,14 +76,14 @@ func (w *Workspace) lendSignIn() error {
 		switch own := w.guest.agent.homeFiles().Path(name); {
 		case w.cfg.Sandbox:
 			err = replaceBelow(w.ownHome(), name, data)
-		case signin.HoldsMore(name):
+		case signin.HoldsMore(name): // a link would share the rest too, so the guest gets a copy of the keys alone
 			for _, k := range loan.Keys {
 				data = bytes.ReplaceAll(data, []byte(k.Placeholder), []byte(k.Value()))
 			}
 			err = replaceBelow(w.ownHome(), name, data)
 		case fileExists(own):
-			err = errors.Join(makeBelow(w.ownHome(), filepath.Dir(name)),
-				place(filepath.Join(w.ownHome(), name), func(temp string) error { return os.Symlink(own, temp) }))
+			err = errors.Join(makeDirBelow(w.ownHome(), filepath.Dir(name)),
+				replaceWith(filepath.Join(w.ownHome(), name), func(temp string) error { return os.Symlink(own, temp) }))
 		}
 		if err != nil {
 			return fmt.Errorf("put the sign-in in a guest's home: %w", err)

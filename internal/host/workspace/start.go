@@ -38,7 +38,7 @@ type Spec struct {
 	// Memory lets the process write its conversation's [Workspace.MemoryDir].
 	Memory bool
 
-	serverFile string // where it finds its MCP servers, if it has any
+	serverFile string // the file that describes its MCP servers, or "" if it gets none
 }
 
 // Start starts the agent's program for a conversation. Its process tree ends
@@ -107,7 +107,7 @@ func (w *Workspace) Check() error {
 // box returns the sandbox that all the agent's processes have in common. It also
 // shows the install of the program that argv names, if any.
 func (w *Workspace) box(argv []string) sandbox.Box {
-	// Each part of the state is listed, since it may be a link to another disk.
+	// The parts of the state folder are listed too, since each may be a link to another disk.
 	secrets := []sandbox.Secret{
 		{Name: "the state folder", Path: w.cfg.StateDir},
 		{Name: "the store", Path: statedir.Store(w.cfg.StateDir)},
@@ -134,7 +134,7 @@ func (w *Workspace) box(argv []string) sandbox.Box {
 	box.Hostile = w.hostileFolders()
 	w.showRepository(&box)
 	if w.guest != nil {
-		w.guest.narrow(&box)
+		w.guest.restrict(&box)
 	}
 	if w.inTree() {
 		w.showTree(&box)
@@ -152,7 +152,7 @@ func (w *Workspace) addTurn(box *sandbox.Box, s Spec) error {
 		dirs = append(dirs, w.MemoryDir(s.Conversation.Name))
 	}
 	for _, dir := range dirs {
-		if err := makeOwn(dir); err != nil {
+		if err := makeWritableDir(dir); err != nil {
 			return err
 		}
 		box.Own = append(box.Own, sandbox.Mount{Path: dir, Write: true})
@@ -167,7 +167,7 @@ func (w *Workspace) addTurn(box *sandbox.Box, s Spec) error {
 		return nil
 	}
 	for _, path := range s.ContextPaths {
-		if err := errors.Join(makeBelow(contextDir, path), makeBelow(w.ownHome(), path)); err != nil {
+		if err := errors.Join(makeDirBelow(contextDir, path), makeDirBelow(w.ownHome(), path)); err != nil {
 			return err
 		}
 		box.Binds = append(box.Binds, sandbox.Bind{From: filepath.Join(contextDir, path), To: filepath.Join(w.Home(), path)})
@@ -175,10 +175,10 @@ func (w *Workspace) addTurn(box *sandbox.Box, s Spec) error {
 	return nil
 }
 
-// holdMountPoints mounts each on itself, so that a worker cannot swap it while a turn starts.
-func (w *Workspace) holdMountPoints(box *sandbox.Box) error {
+// anchorMountPoints mounts each of [Config.MountPoints] on itself, so that a worker cannot swap it while a turn starts.
+func (w *Workspace) anchorMountPoints(box *sandbox.Box) error {
 	for _, path := range w.cfg.MountPoints {
-		if err := makeBelow(w.ownHome(), path); err != nil {
+		if err := makeDirBelow(w.ownHome(), path); err != nil {
 			return err
 		}
 		box.Own = append(box.Own, sandbox.Mount{Path: filepath.Join(w.ownHome(), path), Write: true})
@@ -211,7 +211,7 @@ func (w *Workspace) start(ctx context.Context, s Spec, box sandbox.Box, env envi
 		}
 	}()
 	if w.cfg.Sandbox {
-		if err := w.holdMountPoints(&box); err != nil {
+		if err := w.anchorMountPoints(&box); err != nil {
 			return nil, err
 		}
 		if err := w.showRunHome(&box); err != nil {

@@ -24,13 +24,13 @@ var (
 	quotedName = regexp.MustCompile(`"[^"\\]*"|'[^']*'`)
 	// In prose, only a word with a dot or a slash inside is taken for a name.
 	proseName = regexp.MustCompile(`[\pL\pN_/-]+([./][\pL\pN_-]+)+`)
-	// writing matches a tool's name with its input, or an error, that tells of a try to change a file.
-	writing = regexp.MustCompile(`(?i)^(write|edit|replace|apply_patch|delete|move)|read-only file system|EROFS|` +
+	// writeAttempt matches a tool call, as its name and input, or an error, that shows an attempt to change a file.
+	writeAttempt = regexp.MustCompile(`(?i)^(write|edit|replace|apply_patch|delete|move)|read-only file system|EROFS|` +
 		`\b(touch|mkdir|rm|mv|cp|tee|sed -i|git (add|commit)) |\s(>|\\u003e)+ ?[\pL.]`)
 )
 
-// Watch returns turn, changed so that the operator is told of what a default has kept from it,
-// and how to allow that. The runner calls end with the turn's error.
+// Watch returns a copy of turn that gives the operator a notice when a guest tries to use what is not shared, and
+// when a repository is set aside. The runner must call end with the turn's error.
 func (w *Workspace) Watch(turn wake.Turn) (_ wake.Turn, end func(error)) {
 	endGuest := func(error) {}
 	if turn.Conversation.Guest {
@@ -53,7 +53,7 @@ func (w *Workspace) watchGuest(turn wake.Turn) (_ wake.Turn, end func(error)) {
 		}
 	}
 	tellWrite := func(text string) {
-		if g.guest.Read && !g.guest.Write && g.Sandboxed() && turn.Approve && writing.MatchString(text) {
+		if g.guest.Read && !g.guest.Write && g.Sandboxed() && turn.Approve && writeAttempt.MatchString(text) {
 			once.Do(func() { observe(wake.Activity{Notice: readOnlyNotice}) })
 		}
 	}
@@ -64,7 +64,7 @@ func (w *Workspace) watchGuest(turn wake.Turn) (_ wake.Turn, end func(error)) {
 		tell(g.unsharedIn(input))
 	}
 	return turn, func(err error) {
-		// Some programs have no tool to try a file with, and Gemini CLI does not report a call that it refuses.
+		// The messages are searched too, since some programs have no tool to read a file, and Gemini CLI does not report a call that it refuses.
 		for _, m := range turn.Messages {
 			tell(g.unsharedIn(strings.Join(proseName.FindAllString(m.Body, maxNames), " ")))
 		}
@@ -76,7 +76,7 @@ func (w *Workspace) watchGuest(turn wake.Turn) (_ wake.Turn, end func(error)) {
 		}
 		tellWrite(err.Error())
 		tell(g.unsharedIn(err.Error()))
-		if _, exited := errors.AsType[*process.ExitError](err); exited { // a script need not say what it lacks
+		if _, exited := errors.AsType[*process.ExitError](err); exited { // a script may fail without saying why, so name all that is withheld
 			tell(strings.Join(g.unshared(), ", "))
 		}
 	}
@@ -92,7 +92,7 @@ func (w *Workspace) unsharedNotice(what string) string {
 	return fmt.Sprintf("a guest's turn does not get %s; %s", what, how)
 }
 
-// KeylessNotice says, if a key was taken out of the settings here, how to give it instead.
+// KeylessNotice returns "" unless a key was removed from this guest's copy of the settings. Then it says how to pass that key safely.
 func (w *Workspace) KeylessNotice() string {
 	if w.guest == nil || w.guest.settings.Keyless == "" {
 		return ""

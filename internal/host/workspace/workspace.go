@@ -6,13 +6,13 @@
 //	bin/rouse                 the running binary, for every agent's PATH
 //	agents/ID/home            HOME
 //	agents/ID/work            the default workdir
-//	agents/ID/turns/RUN/NAME  a context's ROUSE_TURN_DIR
+//	agents/ID/turns/TAG/NAME  a context's ROUSE_TURN_DIR; each start of the daemon has a new TAG
 //	agents/ID/contexts/NAME   what the agent's program keeps of one context
-//	agents/ID/memory/NAME     what it remembers of one of the operator's conversations, whatever the context
+//	agents/ID/memory/NAME     the program's memory of one of the operator's conversations, which outlasts its contexts
 //	agents/ID/guests/NAME     the home, the work folder and the received files of a guest's context
 //	agents/ID/received/NAME   the files that the operator has sent in a conversation
 //	agents/ID/trees/NAME      a run's working tree
-//	agents/ID/runs/NAME       the top of HOME for the context of a run that has a tree
+//	agents/ID/runs/NAME       HOME for a run that has a working tree, except for the folders that it shares with the agent
 //	agents/ID/workdirs/NAME   a link to a folder that a job has worked in
 //	agents/ID/files/NAME      a file that the agent may only read
 //
@@ -46,13 +46,13 @@ type Config struct {
 	Workdir  string // default: the agent's own folder in StateDir
 	Env      map[string]string
 	TimeZone string
-	Runner   string // whose sign-in the home may hold
+	Runner   string // the runner's name, which tells where its sign-in and settings lie
 
-	RenamedFrom string // an id that it had before, whose folder it then has
-	// Visitor tells that this process is not the daemon, which may be running turns in the same folders.
+	RenamedFrom string // the agent's former id, whose folder it takes over
+	// Visitor is set in a process other than the daemon. It then leaves the turn folders alone, since the daemon may be using them.
 	Visitor bool
 
-	// Private names the variables of Env that a guest gets only where Shares says so.
+	// Private names the variables of Env that a guest gets only if its entry in Shares has Read.
 	Private []string
 	Shares  map[string]Share // by the name of a guest's conversation
 
@@ -76,10 +76,10 @@ type Config struct {
 type Workspace struct {
 	cfg   Config
 	dir   string // the agent's own folder in the state folder
-	guest *guest // nil in the agent's own; see [Workspace.For]
-	job   *job   // the same
+	guest *guest // nil unless this is a guest's workspace; see [Workspace.For]
+	job   *job   // nil unless it has a job's workdir or a working tree
 
-	protected *atomic.Pointer[[]string]
+	protected *atomic.Pointer[[]string] // see [Workspace.Protect]
 	git       *sandbox.GitWatch
 
 	// These are made on first use, since most agents are idle.
@@ -146,19 +146,22 @@ func (w *Workspace) Home() string {
 
 // TurnDir returns the path of a context's ROUSE_TURN_DIR. A fresh job has its own, since it may run beside its conversation.
 func (w *Workspace) TurnDir(c wake.Conversation) string {
-	return filepath.Join(w.dir, "turns", thisRun, folderName(c.ContextID))
+	return filepath.Join(w.dir, "turns", daemonTag, folderName(c.ContextID))
 }
 
-// thisRun keeps this daemon's turn folders apart from the last one's. After a
-// kill -9 its agents live on for a second, and must not book in the retry's name.
-var thisRun = strings.ToLower(rand.Text()[:10])
+// daemonTag keeps this daemon's turn folders apart from the previous daemon's. After a kill -9, the old
+// agents live on for a second, and their tool calls must not be taken for those of the retried turn.
+var daemonTag = strings.ToLower(rand.Text()[:10])
 
 // removeOldTurns removes the turn folders of earlier daemons, as far as it can.
 func (w *Workspace) removeOldTurns() {
-	runs, _ := os.ReadDir(filepath.Join(w.dir, "turns"))
-	for _, run := range runs {
-		if run.Name() != thisRun && !w.cfg.Visitor {
-			_ = removeAll(filepath.Join(w.dir, "turns", run.Name())) // the next start tries again
+	if w.cfg.Visitor {
+		return
+	}
+	tags, _ := os.ReadDir(filepath.Join(w.dir, "turns"))
+	for _, tag := range tags {
+		if tag.Name() != daemonTag {
+			_ = removeAll(filepath.Join(w.dir, "turns", tag.Name())) // the next start tries again
 		}
 	}
 }
@@ -179,13 +182,18 @@ func (w *Workspace) File(name string) string { return filepath.Join(w.dir, "file
 
 // Forget removes the folders of a conversation's context, if it has any.
 func (w *Workspace) Forget(c wake.Conversation) error {
-	return errors.Join(w.forgetTree(c), removeAll(w.ContextDir(c.ContextID)), removeAll(w.guestDir(c)), removeAll(w.runHome(c)), removeAll(w.TurnDir(c)), removeAll(w.FileDir(c)))
+	errs := []error{w.forgetTree(c)}
+	for _, dir := range []string{w.ContextDir(c.ContextID), w.guestDir(c), w.runHome(c), w.TurnDir(c), w.FileDir(c)} {
+		errs = append(errs, removeAll(dir))
+	}
+	return errors.Join(errs...)
 }
 
 func (w *Workspace) guestDir(c wake.Conversation) string {
 	return filepath.Join(w.dir, "guests", folderName(c.ContextID))
 }
 
+// ownDir returns the folder that holds this workspace's home and work folder: the guest's, or else the agent's.
 func (w *Workspace) ownDir() string {
 	if w.guest != nil {
 		return w.guest.dir
@@ -196,6 +204,7 @@ func (w *Workspace) ownDir() string {
 func (w *Workspace) ownHome() string    { return filepath.Join(w.ownDir(), "home") }
 func (w *Workspace) ownWorkdir() string { return filepath.Join(w.ownDir(), "work") }
 func (w *Workspace) binDir() string     { return statedir.Bin(w.cfg.StateDir) }
+func (w *Workspace) rousePath() string  { return filepath.Join(w.binDir(), "rouse") }
 
 func isFileName(name string) bool {
 	return filepath.IsLocal(name) && name != "." && !strings.ContainsAny(name, "/\x00")

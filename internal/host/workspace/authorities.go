@@ -45,13 +45,13 @@ var (
 	})
 )
 
-// A trust is the authorities that an agent trusts: the system's, and those that its variables add.
-type trust struct {
+// authorities are the certificate authorities that an agent trusts: the system's, and those that its variables add.
+type authorities struct {
 	added, all []byte // in PEM
 	roots      func() *x509.CertPool
 }
 
-func newTrust(env environment) *trust {
+func readAuthorities(env environment) *authorities {
 	var paths, added []string
 	for _, name := range slices.Concat(bundleVariables, addingVariables) {
 		paths = append(paths, env[name])
@@ -63,24 +63,24 @@ func newTrust(env environment) *trust {
 	for _, path := range distinct(paths) {
 		added = append(added, readCertificates(path)...)
 	}
-	t := &trust{
+	a := &authorities{
 		added: []byte(strings.Join(distinct(added), "")),
 		all:   []byte(strings.Join(distinct(slices.Concat(added, systemAuthorities())), "")),
 	}
-	t.roots = sync.OnceValue(func() *x509.CertPool {
+	a.roots = sync.OnceValue(func() *x509.CertPool {
 		pool := x509.NewCertPool()
-		pool.AppendCertsFromPEM(t.all)
+		pool.AppendCertsFromPEM(a.all)
 		return pool
 	})
-	return t
+	return a
 }
 
 func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
-// show returns the files by which a sandbox trusts the same, and also the authority
-// own, if there is one. It points env at them.
-func (t *trust) show(own []byte, env environment) map[string][]byte {
-	if len(own)+len(t.added) == 0 {
+// sandboxFiles returns the files that make a sandbox trust these authorities, and the
+// proxy's if it has one. It points the variables in env at those files.
+func (a *authorities) sandboxFiles(proxyAuthority []byte, env environment) map[string][]byte {
+	if len(proxyAuthority)+len(a.added) == 0 {
 		return map[string][]byte{}
 	}
 	for _, name := range bundleVariables {
@@ -90,13 +90,13 @@ func (t *trust) show(own []byte, env environment) map[string][]byte {
 		env[name] = addedAuthorities
 	}
 	delete(env, "SSL_CERT_DIR")
-	return map[string][]byte{allAuthorities: slices.Concat(own, t.all), addedAuthorities: slices.Concat(own, t.added)}
+	return map[string][]byte{allAuthorities: slices.Concat(proxyAuthority, a.all), addedAuthorities: slices.Concat(proxyAuthority, a.added)}
 }
 
-// Transport returns how the daemon calls the agent's model itself: with the same authorities.
+// Transport returns the transport for the daemon's own calls to the agent's model. It trusts the agent's authorities.
 func (w *Workspace) Transport() http.RoundTripper {
 	return lazyTransport(sync.OnceValue(func() http.RoundTripper {
-		added := w.network().trust().added
+		added := w.network().trusted().added
 		roots, err := x509.SystemCertPool()
 		if err != nil || !roots.AppendCertsFromPEM(added) {
 			return http.DefaultTransport
@@ -107,6 +107,7 @@ func (w *Workspace) Transport() http.RoundTripper {
 	}))
 }
 
+// A lazyTransport is made at the first HTTPS request, since reading the authorities is slow.
 type lazyTransport func() http.RoundTripper
 
 func (t lazyTransport) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -116,7 +117,7 @@ func (t lazyTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return t().RoundTrip(r)
 }
 
-// readCertificates returns those in a file and nothing else of it, since it may also hold a private key.
+// readCertificates returns only the certificates in a file, since it may also hold a private key.
 func readCertificates(path string) (certificates []string) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
