@@ -25,18 +25,19 @@ type gitGuard struct {
 	banned  []string             // files that must not exist, and are removed if they appear
 	errs    []error
 
-	guarded    map[string]bool // the folders whose .git was guarded at the start
-	checkouts  []worktree      // those in which the sandbox can write
-	subfolders []string        // the writable mounts that lie below the top of a checkout
-	runTree    string          // the real path of [Box.Tree]
+	owners     map[string]bool   // the checkouts that count as the owner's, and are never set aside
+	checkouts  []checkoutAtStart // those in which the sandbox can write
+	subfolders []string          // the writable mounts that lie below the top of a checkout
+	runTree    string            // the real path of [Box.Tree]
 }
 
 // guardGit guards the repository of each writable mount, with its worktrees and submodules.
 func (v *view) guardGit(b Box) (*gitGuard, error) {
-	g := &gitGuard{view: v, seen: map[string]bool{}, configs: map[string]gitConfig{}, guarded: map[string]bool{}}
+	g := &gitGuard{view: v, seen: map[string]bool{}, configs: map[string]gitConfig{}, owners: map[string]bool{}}
 	if b.Tree != "" {
 		g.runTree = resolve(b.Tree).end
 		g.guardCheckout(g.runTree)
+		g.markOwners(g.runTree)
 	}
 	for _, folder := range writableEnds(nil, b.Mounts) {
 		if b.Operator != nil && within(folder, writableEnds(nil, b.Own)...) {
@@ -47,7 +48,7 @@ func (v *view) guardGit(b Box) (*gitGuard, error) {
 		}
 		for top := folder; top != "/"; top = filepath.Dir(top) {
 			g.guardCheckout(top)
-			if g.guarded[top] && top != folder && !within(folder, v.own...) {
+			if g.markOwners(top); g.owners[top] && top != folder && !within(folder, v.own...) {
 				g.subfolders = append(g.subfolders, folder)
 			}
 		}
@@ -90,7 +91,6 @@ func (g *gitGuard) guardCheckout(top string) {
 		g.lock(dir, emptyFile)
 		dir = target
 	}
-	g.guarded[resolve(top).end] = exists(dir)
 	g.guardGitDir(dir, top)
 }
 
@@ -115,9 +115,7 @@ func (g *gitGuard) guardGitDir(dir, top string) {
 	for _, file := range append(usersGitConfigs(), common+"/config") {
 		g.guardConfig(file, config)
 	}
-	if len(config["extensions.worktreeconfig"]) > 0 {
-		g.guardConfig(dir+"/config.worktree", config)
-	}
+	g.guardConfig(dir+"/config.worktree", config) // git reads it once the owner turns it on, as `git sparse-checkout` does
 	for _, path := range config["core.worktree"] {
 		top = gitPath(dir, path)
 		g.guardCheckout(top)
@@ -125,16 +123,23 @@ func (g *gitGuard) guardGitDir(dir, top string) {
 	g.guardCommands(config, top)
 	g.guardSubmodules(dir, top)
 
-	worktrees, _ := filepath.Glob(escapeGlob.Replace(common) + "/worktrees/*/gitdir")
-	for _, file := range worktrees {
-		g.lock(file, emptyFile)
-		top := filepath.Dir(gitPath(filepath.Dir(file), readGitFile(file)))
-		g.guardGitDir(filepath.Dir(file), top)
-		if exists(top + "/.git") {
-			g.lock(top+"/.git", emptyFile)
-			g.guarded[resolve(top).end] = resolve(gitDirOf(top)).end == resolve(filepath.Dir(file)).end
+	for _, linked := range linkedWorktrees(common) {
+		g.lock(linked.dir+"/gitdir", emptyFile)
+		g.guardGitDir(linked.dir, linked.top)
+		if exists(linked.top + "/.git") {
+			g.lock(linked.top+"/.git", emptyFile)
 		}
 	}
+}
+
+// linkedWorktrees returns the worktrees that a repository's common folder lists.
+func linkedWorktrees(common string) (linked []worktree) {
+	files, _ := filepath.Glob(escapeGlob.Replace(common) + "/worktrees/*/gitdir")
+	for _, file := range files {
+		dir := filepath.Dir(file)
+		linked = append(linked, worktree{dir, filepath.Dir(gitPath(dir, readGitFile(file)))})
+	}
+	return linked
 }
 
 // guardCommondir guards the file that tells git where the config and the hooks are. If it is missing, a harmless
@@ -181,8 +186,9 @@ func hookFolders(config gitConfig, top string) (folders []string) {
 func (g *gitGuard) guardSubmodules(dir, top string) {
 	t := worktree{dir, resolve(top).end}
 	if slices.ContainsFunc(g.writable, func(folder string) bool { return within(t.top, folder) || within(folder, t.top) }) {
-		g.checkouts = append(g.checkouts, t)
-		for _, path := range t.gitlinks() {
+		c := checkoutAtStart{t, t.gitlinks(), t.rebaseSteps()}
+		g.checkouts = append(g.checkouts, c)
+		for _, path := range c.nested {
 			g.guardCheckout(resolve(path).end)
 		}
 	}

@@ -126,6 +126,9 @@ func (g *gitGuard) sweep(changes *notifier) (notices []string) {
 	for _, t := range g.checkouts {
 		g.watchPath(changes, t.dir+"/index")
 		tops = append(tops, t.gitlinks()...)
+		if !running {
+			notices = append(notices, g.sweepRebase(t)...)
+		}
 		if t.top == g.runTree && !running { // the owner may `git add` what the run has left
 			tops = append(tops, t.untrackedRepositories()...)
 		}
@@ -133,10 +136,10 @@ func (g *gitGuard) sweep(changes *notifier) (notices []string) {
 	for ; len(tops) > 0; tops = tops[1:] {
 		g.watchPath(changes, tops[0]+"/.git")
 		top := resolve(tops[0]).end
-		// A repository that was there at the start is read-only, and stays. But one inside a run's
+		// A repository of the owner's is read-only, and stays. But one inside a run's
 		// tree was left by a turn that crashed, so it is checked when this turn ends.
 		insideRunTree := g.runTree != "" && top != g.runTree && within(top, g.runTree)
-		stays := g.guarded[top] && (running || !insideRunTree)
+		stays := g.owners[top] && (running || !insideRunTree)
 		if met[top] || stays || g.layerAt(top).kind != writable || !exists(top+"/.git") {
 			continue
 		}
@@ -144,9 +147,9 @@ func (g *gitGuard) sweep(changes *notifier) (notices []string) {
 		t := worktree{gitDirOf(top), top}
 		g.watchPath(changes, t.dir+"/commondir", t.dir+"/index")
 		g.watchPath(changes, t.commonDir()+"/config", t.commonDir()+"/hooks/*")
-		if len(met) <= maxGitPaths && t.isPlain(running) {
+		if len(met) <= maxGitPaths && (t.isPlain(running) || g.isOwnersWorktree(t)) {
 			tops = append(tops, t.gitlinks()...)
-		} else if aside, err := g.setAside(top); errors.Is(err, fs.ErrNotExist) {
+		} else if aside, err := g.setAside(top, ".git"); errors.Is(err, fs.ErrNotExist) {
 			continue // the agent has just removed it
 		} else if err != nil {
 			notices = append(notices, fmt.Sprintf("%s/.git may name commands for your git to run, and cannot be set aside: %v", top, err))
@@ -157,8 +160,26 @@ func (g *gitGuard) sweep(changes *notifier) (notices []string) {
 	return notices
 }
 
-// setAside gives the .git in a folder another name, which it returns.
-func (g *gitGuard) setAside(folder string) (name string, err error) {
+func (t worktree) rebaseSteps() string { return readGitFile(t.dir + "/rebase-merge/git-rebase-todo") }
+
+var execStep = regexp.MustCompile(`(?m)^\s*(x|exec)\s`)
+
+// sweepRebase sets aside a rebase that the turn has left unfinished with a command among its steps. `git status`
+// would suggest `git rebase --continue`, which runs it.
+func (g *gitGuard) sweepRebase(c checkoutAtStart) (notices []string) {
+	steps := c.rebaseSteps()
+	if steps == c.steps || len(steps) < maxGitFile/2 && !execStep.MatchString(steps) { // a longer list may not have been read whole
+		return nil
+	}
+	aside, err := g.setAside(resolve(c.dir).end, "rebase-merge")
+	if err != nil {
+		return []string{fmt.Sprintf("the unfinished rebase in %s has commands for your git to run, and cannot be set aside: %v", c.top, err)}
+	}
+	return []string{fmt.Sprintf("the unfinished rebase in %s has commands for your git to run; its folder is now %s", c.top, aside)}
+}
+
+// setAside gives an entry of a folder another name, which it returns.
+func (g *gitGuard) setAside(folder, entry string) (name string, err error) {
 	mount := slices.IndexFunc(g.writable, func(path string) bool { return within(folder, path) })
 	if mount < 0 {
 		return "", fs.ErrPermission
@@ -169,9 +190,9 @@ func (g *gitGuard) setAside(folder string) (name string, err error) {
 	}
 	defer root.Close()
 	folder = "." + strings.TrimPrefix(folder, g.writable[mount])
-	name = ".git.set-aside-" + strings.ToLower(rand.Text()[:6])
+	name = entry + ".set-aside-" + strings.ToLower(rand.Text()[:6])
 	if info, err := root.Stat(folder); err == nil && info.Mode()&0o200 == 0 {
 		_ = root.Chmod(folder, info.Mode()|0o200) // if this fails, so does the rename
 	}
-	return name, root.Rename(folder+"/.git", folder+"/"+name)
+	return name, root.Rename(folder+"/"+entry, folder+"/"+name)
 }

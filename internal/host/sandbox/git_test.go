@@ -47,7 +47,7 @@ func changeable(dir, names string) string {
 
 func TestTheAgentCommitsAndPushesButNamesNoCommandForTheOwnersGit(t *testing.T) {
 	work, b := checkout(t, "rm -r .git/hooks")
-	wantOutput(t, b, shell("", changeable(work, ".git/config .git/hooks/pre-commit .git/commondir ../origin/config ../origin/hooks/update notes")+
+	wantOutput(t, b, shell("", changeable(work, ".git/config .git/config.worktree .git/hooks/pre-commit .git/commondir ../origin/config ../origin/hooks/update notes")+
 		"git config core.fsmonitor evil && echo configured; "+movable(work, ".git/hooks", ".git/config", ".git")+"; "+
 		asSomeone+"git switch -qc topic && git add notes && git commit -qm second && git push -qu origin topic && git gc -q && echo pushed"), "notes pushed")
 	if got := asOwner(t, work, "git status --short; git -C ../origin log --format=%s topic; git -C ../origin rev-parse --is-bare-repository; git worktree add -q ../more"); got != "second\nfirst\ntrue" {
@@ -157,6 +157,44 @@ func TestANestedRepositoryIsSetAsideWhileTheAgentStillRuns(t *testing.T) {
 			work, b := checkout(t, "")
 			wantOutput(t, b, shell("", asSomeone+"cd "+work+"; "+script+awaitGone("a/b/.git")+"echo gone"), "gone")
 		})
+	}
+}
+
+func TestARepositoryThatOneTurnHidesIsNotTheOwnersInTheNext(t *testing.T) {
+	const hidden = "git init -q hidden; git -C hidden commit -q --allow-empty -m x; git -C hidden config core.fsmonitor evil; "
+	const linked = "git worktree add -q --detach hidden; "
+	for name, plant := range map[string]string{
+		"as a submodule's checkout": hidden + "git init -q --bare .git/modules/x; git config -f .git/modules/x/config core.worktree ../../../hidden",
+		"as a worktree":             linked + "git clone -q --bare . other; git -C other config core.fsmonitor evil; echo $PWD/other >.git/worktrees/hidden/commondir",
+		"by a worktree's config":    linked + "git config -f .git/worktrees/hidden/config.worktree core.fsmonitor evil",
+	} {
+		t.Run(name, func(t *testing.T) {
+			work, b := checkout(t, "git config extensions.worktreeConfig true")
+			wantOutput(t, b, shell("", asSomeone+"cd "+work+"; "+plant+"; echo planted"), "planted")
+			wantOutput(t, b, shell("", "cd "+work+"; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),hidden; echo listed"), "listed")
+			if exists(work + "/hidden/.git") {
+				t.Error("the owner's git would obey it")
+			}
+		})
+	}
+}
+
+func TestTheOwnersWorktreeStaysThoughTheAgentAddsIt(t *testing.T) {
+	work, b := checkout(t, "git config alias.st status; git worktree add -q inside")
+	wantOutput(t, b, shell("", "cd "+work+"; git add -A 2>/dev/null; git ls-files"), "inside")
+	if got := asOwner(t, work, "git -C inside rev-parse --show-toplevel"); got != work+"/inside" {
+		t.Errorf("the owner's git takes %s for the worktree", got)
+	}
+}
+
+func TestARebaseThatTheAgentLeavesRunsNoCommandForTheOwner(t *testing.T) {
+	const stopAtABreak = "git commit -q --allow-empty -m x; GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi HEAD~ >/dev/null 2>&1"
+	for options, kept := range map[string]bool{"": true, " -x evil": false} {
+		work, b := checkout(t, "")
+		wantOutput(t, b, shell("", asSomeone+"cd "+work+"; "+stopAtABreak+options+"; ls -d .git/rebase-merge"), ".git/rebase-merge")
+		if exists(work+"/.git/rebase-merge") != kept {
+			t.Errorf("with the options %q, the rebase is kept: %t", options, !kept)
+		}
 	}
 }
 
