@@ -31,12 +31,12 @@ const (
 
 // TestMain also is the program of the command runner, which passes its prompt to the model.
 func TestMain(m *testing.M) {
-	if len(os.Args) != 3 || os.Args[1] != commandArg {
+	if len(os.Args) != 2 || os.Args[1] != commandArg {
 		m.Run()
 		return
 	}
 	request := map[string]any{"messages": []map[string]string{{"role": "user", "content": string(must(io.ReadAll(os.Stdin)))}}}
-	resp, err := http.Post(os.Args[2]+"/v1/chat/completions", "application/json", bytes.NewReader(must(json.Marshal(request))))
+	resp, err := http.Post(os.Getenv("MODEL_BASE_URL")+"/v1/chat/completions", "application/json", bytes.NewReader(must(json.Marshal(request))))
 	check(err)
 	check(resp.Body.Close())
 	fmt.Println("None broke.")
@@ -77,7 +77,10 @@ func geminiAgent(t testing.TB, server *model.Server) agents.Setup {
 }
 
 func commandAgent(_ testing.TB, server *model.Server) agents.Setup {
-	return agents.Setup{Command: []string{must(os.Executable()), commandArg, server.URL}, Env: map[string]string{}}
+	return agents.Setup{
+		Command: []string{must(os.Executable()), commandArg},
+		Env:     map[string]string{"MODEL_BASE_URL": server.URL}, // which lets the sandbox reach it
+	}
 }
 
 // A stage is a daemon's config with one agent, and that agent's model.
