@@ -27,7 +27,7 @@ func (s *server) agent(a history.AgentStatus) api.Agent {
 		Limits: dailyLimits(configured.Limits), Approvals: a.Approvals,
 		Workers: api.Each(a.Workers, func(w state.Worker) api.Worker {
 			return api.Worker{
-				Name: w.Name, Command: s.engine.Scrub(w.Command), Conversation: w.Conversation, StartedAt: instant(w.StartedAt),
+				Name: w.Name, Command: w.Command, Conversation: w.Conversation, StartedAt: instant(w.StartedAt),
 			}
 		}),
 	}
@@ -131,7 +131,7 @@ func (s *server) agentRoutes() {
 		},
 		) (api.Cleared, error) {
 			cleared, err := s.engine.Clear(ctx, in.Agent, wake.Address(in.Body.Channel))
-			return api.Cleared{Conversation: cleared.Old.Name, Dropped: api.Each(cleared.Dropped, s.schedule)}, err
+			return api.Cleared{Conversation: cleared.Old.Name, Dropped: api.Each(cleared.Dropped, wireSchedule)}, err
 		})
 
 	handle(s, route{"eraseAgent", http.MethodDelete, "/v1/agents/{agent}", "Erase all that is stored about an agent, and its folder"},

@@ -34,7 +34,7 @@ func (s *server) listAnswers(ctx context.Context, in *struct {
 	titles, err := s.engine.History().Titles(ctx, api.Each(found, func(a history.Answer) event.Event { return event.Event{Subject: event.Subject{Schedule: a.Schedule}} }))
 	page.Items = api.Each(found, func(a history.Answer) api.Answer {
 		return api.Answer{
-			Turn: a.Turn, Agent: a.Agent, Schedule: a.Schedule, Title: s.engine.Scrub(titles[a.Schedule]), EndedAt: instant(a.EndedAt),
+			Turn: a.Turn, Agent: a.Agent, Schedule: a.Schedule, Title: titles[a.Schedule], EndedAt: instant(a.EndedAt),
 			Partial: a.Partial, Formatted: s.daemon.Format(a.Text),
 		}
 	})

@@ -14,9 +14,9 @@ type ApprovalPath struct {
 	ID int64 `path:"id"`
 }
 
-func (s *server) approval(r approval.Request) api.Approval {
+func wireApproval(r approval.Request) api.Approval {
 	return api.Approval{
-		ID: r.ID, Agent: r.Agent, Tool: r.Tool, Input: s.engine.Scrub(r.Input), Turn: r.Turn, Job: r.Job, Conversation: r.Conversation,
+		ID: r.ID, Agent: r.Agent, Tool: r.Tool, Input: r.Input, Turn: r.Turn, Job: r.Job, Conversation: r.Conversation,
 		Trust: string(r.Asker), State: string(r.Verdict), Always: r.Always,
 		AskedAt: instant(r.AskedAt), ExpiresAt: instant(r.ExpiresAt),
 	}
@@ -34,7 +34,7 @@ func (s *server) approvalRoutes() {
 				return api.Page[api.Approval]{}, err
 			}
 			found, err := s.engine.History().Approvals(ctx, agent, in.Always)
-			return api.Page[api.Approval]{Items: api.Each(found, s.approval)}, err
+			return api.Page[api.Approval]{Items: api.Each(found, wireApproval)}, err
 		})
 
 	handle(s, route{"approveCall", http.MethodPost, "/v1/approvals/{id}/approve", "Allow a call that waits"},
@@ -44,18 +44,18 @@ func (s *server) approvalRoutes() {
 		},
 		) (api.Approval, error) {
 			r, err := s.engine.Decide(ctx, wake.Decision{Approval: in.ID, Approve: true, Always: in.Body.Always})
-			return s.approval(r), err
+			return wireApproval(r), err
 		})
 
 	handle(s, route{"denyCall", http.MethodPost, "/v1/approvals/{id}/deny", "Refuse a call that waits"},
 		func(ctx context.Context, in *ApprovalPath) (api.Approval, error) {
 			r, err := s.engine.Decide(ctx, wake.Decision{Approval: in.ID})
-			return s.approval(r), err
+			return wireApproval(r), err
 		})
 
 	handle(s, route{"revokeApproval", http.MethodPost, "/v1/approvals/{id}/revoke", "End an approval for always"},
 		func(ctx context.Context, in *ApprovalPath) (api.Approval, error) {
 			r, err := s.engine.Revoke(ctx, in.ID)
-			return s.approval(r), err
+			return wireApproval(r), err
 		})
 }

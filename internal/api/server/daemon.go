@@ -41,9 +41,8 @@ func (s *server) daemonRoutes() {
 		schema := s.api.OpenAPI().Components.Schemas.Schema(of, true, "")
 		return &huma.Response{Description: description, Content: map[string]*huma.MediaType{"application/problem+json": {Schema: schema}}}
 	}
-	health.Responses = map[string]*huma.Response{
-		"503": problem("A fault of the host", reflect.TypeFor[api.Fault]()), "default": problem("Error", reflect.TypeFor[huma.ErrorModel]()),
-	}
+	anyError := problem("Error", reflect.TypeFor[huma.ErrorModel]())
+	health.Responses = map[string]*huma.Response{"503": problem("A fault of the host", reflect.TypeFor[api.Fault]()), "default": anyError}
 	huma.Register(s.api, health, func(ctx context.Context, _ *struct{}) (*response[api.Health], error) {
 		if f := s.fault(ctx); f != nil {
 			return nil, f
@@ -63,7 +62,7 @@ func (s *server) daemonRoutes() {
 		Body   api.Reloaded
 	}
 	reload := route{"reload", http.MethodPost, "/v1/reload", "Read the config file again"}.operation()
-	reload.Responses = map[string]*huma.Response{"204": {Description: http.StatusText(http.StatusNoContent)}}
+	reload.Responses = map[string]*huma.Response{"204": {Description: http.StatusText(http.StatusNoContent)}, "default": anyError}
 	huma.Register(s.api, reload, func(ctx context.Context, in *struct {
 		Changes bool `query:"changes" doc:"Answer with what was added, changed and taken away."`
 	},
@@ -72,7 +71,7 @@ func (s *server) daemonRoutes() {
 		if !in.Changes {
 			return &reloaded{Status: http.StatusNoContent}, s.problem(err)
 		}
-		return &reloaded{http.StatusOK, done}, s.problem(err)
+		return &reloaded{http.StatusOK, scrubbed(done, s.engine.Scrub)}, s.problem(err)
 	})
 
 	stranded := func(find func(context.Context) ([]schedule.Stranded, error)) func(context.Context, *struct{}) (api.Stranded, error) {

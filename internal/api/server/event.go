@@ -25,7 +25,7 @@ type Stream struct {
 // wireEvents gives each event the title of its schedule.
 func (s *server) wireEvents(ctx context.Context, events []event.Event) ([]api.Event, error) {
 	titles, err := s.engine.History().Titles(ctx, events)
-	return api.Each(events, func(e event.Event) api.Event { return wireEvent(e, s.engine.Scrub(titles[e.Schedule])) }), err
+	return api.Each(events, func(e event.Event) api.Event { return wireEvent(e, titles[e.Schedule]) }), err
 }
 
 // titleCache spares a stream a read of the store for each event. It holds titles by their schedules' ids.
@@ -45,8 +45,8 @@ func (s *server) titleFor(ctx context.Context, e event.Event, cache titleCache) 
 	if len(cache) == maxCached {
 		clear(cache)
 	}
-	cache[e.Schedule] = s.engine.Scrub(title)
-	return cache[e.Schedule]
+	cache[e.Schedule] = title
+	return title
 }
 
 func wireEvent(e event.Event, title string) api.Event {
@@ -130,11 +130,12 @@ func (s *server) stream(ctx context.Context, in *Stream, send sse.Sender) {
 		switch a := u.Activity; {
 		case err != nil:
 		case a != nil:
-			err = send.Data(api.Activity{
+			err = send.Data(scrubbed(api.Activity{
 				Agent: a.Agent, Conversation: a.Conversation, Turn: a.Turn, Text: a.Text, Tool: a.Tool, Input: a.Input, Notice: a.Notice,
-			})
+			}, s.engine.Scrub))
 		case u.Event != nil:
-			err = send(sse.Message{IDString: strconv.FormatInt(u.Event.ID, 10), Data: wireEvent(*u.Event, s.titleFor(ctx, *u.Event, titles))})
+			wire := wireEvent(*u.Event, s.titleFor(ctx, *u.Event, titles))
+			err = send(sse.Message{IDString: strconv.FormatInt(u.Event.ID, 10), Data: scrubbed(wire, s.engine.Scrub)})
 		default:
 			err = send(sse.Message{IDString: strconv.FormatInt(in.After, 10), Data: api.Connected{After: in.After}})
 		}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/rouse/rouse/internal/api"
 	"github.com/rouse/rouse/internal/config/jobfile"
 	"github.com/rouse/rouse/internal/rules/schedule"
@@ -15,29 +17,34 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
+// exportRoute does not scrub a job file as one text, which could garble an id in it. [jobfile.Export] scrubs the prompts.
 func (s *server) exportRoute() {
-	handle(s, route{"exportSchedules", http.MethodGet, "/v1/export", "Write the schedules that were added at run time as job files"},
-		func(ctx context.Context, in *AgentQuery) (api.Export, error) {
-			agent, err := s.recordFilter(ctx, in.Agent)
-			if err != nil {
-				return api.Export{}, err
-			}
-			added, err := s.addedAtRunTime(ctx, agent)
-			if err != nil {
-				return api.Export{}, err
-			}
-			if len(added) == 0 {
-				added[agent] = nil
-			}
-			var export api.Export
-			for _, id := range slices.Sorted(maps.Keys(added)) {
-				file, err := s.jobFile(ctx, id, added[id])
-				if export.Files = append(export.Files, file); err != nil {
-					return export, err
-				}
-			}
-			return export, nil
-		})
+	op := route{"exportSchedules", http.MethodGet, "/v1/export", "Write the schedules that were added at run time as job files"}.operation()
+	huma.Register(s.api, op, func(ctx context.Context, in *AgentQuery) (*response[api.Export], error) {
+		export, err := s.export(ctx, in.Agent)
+		return &response[api.Export]{export}, s.problem(err)
+	})
+}
+
+func (s *server) export(ctx context.Context, typed string) (export api.Export, err error) {
+	agent, err := s.recordFilter(ctx, typed)
+	if err != nil {
+		return export, err
+	}
+	added, err := s.addedAtRunTime(ctx, agent)
+	if err != nil {
+		return export, err
+	}
+	if len(added) == 0 {
+		added[agent] = nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(added)) {
+		file, err := s.jobFile(ctx, id, added[id])
+		if export.Files = append(export.Files, file); err != nil {
+			return export, err
+		}
+	}
+	return export, nil
 }
 
 // addedAtRunTime returns, by agent, the schedules that are neither the config's nor appointments.

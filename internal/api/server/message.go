@@ -11,11 +11,11 @@ import (
 )
 
 // message converts a message. files may also hold those of other messages.
-func (s *server) message(m inbox.Message, files []inbox.File) api.Message {
+func wireMessage(m inbox.Message, files []inbox.File) api.Message {
 	wire := api.Message{
 		ID: m.ID, Agent: m.Agent, Conversation: m.Conversation, State: string(m.State), Turn: m.Turn, Retriable: m.Retriable(), PostedAt: instant(m.PostedAt),
 		Source: string(m.Source), Channel: string(m.Channel), Trust: string(m.Trust), Sender: m.Sender,
-		Body: s.engine.Scrub(m.Body), Enclosed: s.engine.Scrub(m.Enclosed), Schedule: m.Schedule, Title: s.engine.Scrub(m.Options.Title), DueAt: instant(m.WakeupDue()),
+		Body: m.Body, Enclosed: m.Enclosed, Schedule: m.Schedule, Title: m.Options.Title, DueAt: instant(m.WakeupDue()),
 	}
 	for _, f := range files {
 		if f.Message == m.ID {
@@ -77,5 +77,5 @@ func (s *server) sent(ctx context.Context, typedAgent string, id int64) (api.Mes
 // messageWithFiles reads a message's files, and converts both.
 func (s *server) messageWithFiles(ctx context.Context, m inbox.Message) (api.Message, error) {
 	files, err := s.engine.History().MessageFiles(ctx, m.ID)
-	return s.message(m, files), err
+	return wireMessage(m, files), err
 }

@@ -26,7 +26,7 @@ func (s *server) listConcerns(ctx context.Context, in *struct {
 	}
 	concerns := []api.Concern{}
 	for _, c := range channels {
-		concern := api.Concern{Kind: "channel", Channel: string(c.Channel), Count: cmp.Or(c.Undelivered, c.Pending), Reason: s.engine.Scrub(c.Problem)}
+		concern := api.Concern{Kind: "channel", Channel: string(c.Channel), Count: cmp.Or(c.Undelivered, c.Pending), Reason: c.Problem}
 		if c.Undelivered > 0 {
 			concern.Kind = "undelivered"
 		}

@@ -21,22 +21,22 @@ type SchedulePath struct {
 	Name  string `path:"name"`
 }
 
-func (s *server) schedule(e schedule.Record) api.Schedule {
+func wireSchedule(e schedule.Record) api.Schedule {
 	createdBy := "operator"
 	if e.ByAgent {
 		createdBy = "agent"
 	}
 	return api.Schedule{
-		ID: e.ID(), Title: s.engine.Scrub(e.Title), Agent: e.Agent, Kind: string(e.Kind), Expression: e.Expression, TimeZone: e.TimeZone,
+		ID: e.ID(), Title: e.Title, Agent: e.Agent, Kind: string(e.Kind), Expression: e.Expression, TimeZone: e.TimeZone,
 		NextAt: instant(e.Coming().UTC()), LastAt: instant(e.Last.UTC()), Channel: string(e.Channel), Conversation: e.Conversation,
-		Body: s.engine.Scrub(e.Body), Trust: string(e.Trust), CreatedBy: createdBy, InConfig: e.Owner == schedule.Config,
+		Body: e.Body, Trust: string(e.Trust), CreatedBy: createdBy, InConfig: e.Owner == schedule.Config,
 		Lifetime: string(e.Lifetime), State: e.State(), WaitsFor: e.WaitsFor.Job, Disabled: e.Disabled, Failures: e.Failures,
 		PausedAfter: e.PausedAfter, Dormant: e.Dormant,
 		Description: e.Describe(), RunAt: instant(e.At.UTC()), StartAt: instant(e.StartAt), EndAt: instant(e.EndAt),
 		Count: e.Count, Posted: e.Posted, Calendar: e.Calendar, Roll: string(e.Roll), Follows: e.Follows, When: string(e.When),
 		PausedUntil: instant(e.ResumeAt), Fresh: e.RunsFresh(), Jitter: when.Exact(e.Jitter), MaxLateness: when.Exact(e.MaxLateness),
 		Model: e.Overrides.Model, Workdir: e.Overrides.Workdir, Worktree: e.Overrides.Worktree,
-		Check: s.check(e.Check), Limits: scheduleLimits(e.Limits),
+		Check: wireCheck(e.Check), Limits: scheduleLimits(e.Limits),
 	}
 }
 
@@ -88,7 +88,7 @@ func (s *server) scheduleRoutes() {
 			var after wake.Schedule
 			after.Agent, after.Name, _ = strings.Cut(in.Cursor, "/")
 			found, err := s.engine.History().Schedules(ctx, agent, after, in.Limit+1)
-			return pageOf(api.Each(found, s.schedule), in.Limit, func(s api.Schedule) string { return s.ID }), err
+			return pageOf(api.Each(found, wireSchedule), in.Limit, func(s api.Schedule) string { return s.ID }), err
 		})
 
 	handle(s, route{"addSchedule", http.MethodPost, "/v1/schedules", "Add a schedule, or replace one of the same name"},
@@ -108,9 +108,9 @@ func (s *server) scheduleRoutes() {
 				add = s.engine.ScheduleIfAbsent
 			}
 			added, err := add(ctx, given, edit.Typed)
-			out := api.AddedSchedule{Schedule: s.schedule(added.Record), Existed: added.Existed}
+			out := api.AddedSchedule{Schedule: wireSchedule(added.Record), Existed: added.Existed}
 			if added.Replaced != nil {
-				out.Replaced = new(s.schedule(*added.Replaced))
+				out.Replaced = new(wireSchedule(*added.Replaced))
 			}
 			return out, blameCron(err)
 		})
@@ -119,7 +119,7 @@ func (s *server) scheduleRoutes() {
 		func(ctx context.Context, in *SchedulePath) (api.Schedule, error) {
 			agent, name := s.resolve(in)
 			found, err := s.engine.History().Schedule(ctx, agent, name)
-			wire := s.schedule(found)
+			wire := wireSchedule(found)
 			wire.Source = s.daemon.Source(wire.ID)
 			return wire, err
 		})
@@ -132,14 +132,14 @@ func (s *server) scheduleRoutes() {
 		) (api.Schedule, error) {
 			agent, name := s.resolve(&in.SchedulePath)
 			edited, err := s.engine.Edit(ctx, agent, name, s.edit(agent, in.Body))
-			return s.schedule(edited), blameCron(err)
+			return wireSchedule(edited), blameCron(err)
 		})
 
 	handle(s, route{"removeSchedule", http.MethodDelete, one, "Remove a schedule, with the wakeup that it has queued"},
 		func(ctx context.Context, in *SchedulePath) (api.Schedule, error) {
 			agent, name := s.resolve(in)
 			removed, err := s.engine.Unschedule(ctx, agent, name)
-			return s.schedule(removed), err
+			return wireSchedule(removed), err
 		})
 
 	handle(s, route{"fireSchedule", http.MethodPost, one + "/fire", "Make a schedule due now"},
@@ -189,11 +189,11 @@ func unlessZero[T comparable](v T) *T {
 	return &v
 }
 
-func (s *server) check(c *wake.Check) *api.Check {
+func wireCheck(c *wake.Check) *api.Check {
 	if c == nil {
 		return nil
 	}
-	out := &api.Check{Command: api.Each(c.Command, s.engine.Scrub), WakeOn: new("output"), OKExitCodes: c.OKExitCodes, Timeout: unlessZero(when.Exact(c.Timeout))}
+	out := &api.Check{Command: c.Command, WakeOn: new("output"), OKExitCodes: c.OKExitCodes, Timeout: unlessZero(when.Exact(c.Timeout))}
 	if c.OnChange {
 		out.WakeOn = new("change")
 	}

@@ -96,11 +96,11 @@ func (r route) operation() huma.Operation {
 
 type response[T any] struct{ Body T }
 
-// handle registers a route that answers with JSON.
+// handle registers a route that answers with JSON, from which it scrubs the secrets.
 func handle[In, Out any](s *server, r route, serve func(context.Context, *In) (Out, error)) {
 	huma.Register(s.api, r.operation(), func(ctx context.Context, in *In) (*response[Out], error) {
 		out, err := serve(ctx, in)
-		return &response[Out]{out}, s.problem(err)
+		return &response[Out]{scrubbed(out, s.engine.Scrub)}, s.problem(err)
 	})
 }
 

@@ -25,8 +25,8 @@ type TurnPath struct {
 	ID int64 `path:"id"`
 }
 
-func (s *server) turn(t history.TurnRecord) api.Turn {
-	message := func(m inbox.Message) api.Message { return s.message(m, t.Received) }
+func wireTurn(t history.TurnRecord) api.Turn {
+	message := func(m inbox.Message) api.Message { return wireMessage(m, t.Received) }
 	return api.Turn{
 		ID: t.ID, Agent: t.Agent, Conversation: t.Conversation, Status: string(t.Status), Reason: t.ReasonAndLog(), Attempt: t.Attempt,
 		StartedAt: instant(t.StartedAt), EndedAt: instant(t.EndedAt), Messages: api.Each(t.Messages, message), Files: api.Each(t.Attached, file),
@@ -43,7 +43,7 @@ func (s *server) turnRoutes() {
 	handle(s, route{"getTurn", http.MethodGet, "/v1/turns/{id}", "Get a turn, with its prompt and deliveries"},
 		func(ctx context.Context, in *TurnPath) (api.TurnDetail, error) {
 			t, err := s.engine.History().Turn(ctx, in.ID)
-			return api.TurnDetail{Turn: s.turn(t), Prompt: s.engine.Scrub(t.Prompt), Deliveries: api.Each(t.Deliveries, delivery)}, err
+			return api.TurnDetail{Turn: wireTurn(t), Prompt: t.Prompt, Deliveries: api.Each(t.Deliveries, delivery)}, err
 		})
 }
 
@@ -80,7 +80,7 @@ func (s *server) writeTurns(ctx context.Context, w io.Writer, list history.TurnL
 	encoder.SetEscapeHTML(false)
 	fmt.Fprint(w, `{"items":[`)
 	for t, err := range list.All(ctx) {
-		if fmt.Fprint(w, separator); err != nil || encoder.Encode(s.turn(t)) != nil {
+		if fmt.Fprint(w, separator); err != nil || encoder.Encode(scrubbed(wireTurn(t), s.engine.Scrub)) != nil {
 			return
 		}
 		separator = ","

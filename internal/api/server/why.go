@@ -54,12 +54,12 @@ func (s *server) trail(ctx context.Context, id string, n int) (history.Trail, er
 
 func (s *server) why(r why.Report) api.Why {
 	const maxExcerpt = 200
-	excerpt := func(text string) string { return display.Line(s.engine.Scrub(text), maxExcerpt) }
+	excerpt := func(text string) string { return display.Line(s.engine.Scrub(text), maxExcerpt) } // a cut could leave half a secret
 	w := api.Why{
-		ID: r.ID, Standing: s.engine.Scrub(r.Standing), Usage: api.Usage(r.Usage), Advice: append([]string{}, r.Advice...),
+		ID: r.ID, Standing: r.Standing, Usage: api.Usage(r.Usage), Advice: append([]string{}, r.Advice...),
 		Occurrences: api.Each(r.Occurrences, func(o why.Occurrence) api.Occurrence {
 			return api.Occurrence{
-				At: instant(o.First), LastAt: instant(o.Last), Count: o.Count, Subject: o.Subject, Title: s.engine.Scrub(o.Title), Fate: string(o.Fate), Reason: o.Reason,
+				At: instant(o.First), LastAt: instant(o.Last), Count: o.Count, Subject: o.Subject, Title: o.Title, Fate: string(o.Fate), Reason: o.Reason,
 				Notes: append([]string{}, o.Notes...), Turns: append([]int64{}, o.Turns...), Usage: api.Usage(o.Usage),
 				Answer: excerpt(o.Answer), Channels: api.Each(o.Channels, func(to wake.Address) string { return string(to) }),
 			}
@@ -69,7 +69,7 @@ func (s *server) why(r why.Report) api.Why {
 		w.Chain = &api.Chain{Length: c.Length, Usage: api.Usage(c.Usage), Pruned: c.Pruned, Links: api.Each(c.Links, func(l history.Link) api.Link {
 			return api.Link{
 				Turn: l.Turn, StartedAt: instant(l.StartedAt), Source: string(l.Message.Source),
-				Subject: why.Subject(l.Message), Title: s.engine.Scrub(l.Message.Options.Title), Body: excerpt(l.Message.Body),
+				Subject: why.Subject(l.Message), Title: l.Message.Options.Title, Body: excerpt(l.Message.Body),
 			}
 		})}
 	}
