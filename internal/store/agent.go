@@ -23,8 +23,11 @@ func NoAgent(id string) error {
 func (s *Store) SetAgent(ctx context.Context, d Declaration) error {
 	agent := d.Agent
 	return s.submit(ctx, &job{agent: agent.ID, wholeStore: agent.RenamedFrom != "", work: body(func(t *tx) error {
+		if err := t.checkNotRenamed([]string{agent.ID}); err != nil {
+			return err
+		}
 		t.enrol([]wake.Agent{agent}, "")
-		if err := t.applyRename(agent); err != nil {
+		if err := t.applyRename(d); err != nil {
 			return err
 		}
 		t.revise(agent.ID, false)

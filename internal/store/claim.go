@@ -59,7 +59,8 @@ func (t *tx) claimPosted(s *state.Set, slots int) {
 	for _, m := range slices.Backward(posted) {
 		firsts[m.Agent] = m
 	}
-	agents := slices.DeleteFunc(found.agents, func(id string) bool { return !firsts[id].Alone() }) // folding reads the stored inbox
+	// A wakeup that may share its turn with other messages is left to [tx.claim], which reads those from the inbox.
+	agents := slices.DeleteFunc(found.agents, func(id string) bool { return !firsts[id].Alone() })
 	t.claimRound(s, agents, db.Map(agents, func(id string) inbox.Message { return *firsts[id] }), found)
 }
 
@@ -116,7 +117,7 @@ func (t *tx) claimRound(s *state.Set, agents []string, next []inbox.Message, c c
 			turnedAway = append(turnedAway, p.Agent.ID)
 		}
 	}
-	if idle != nil { // until they get a message, or one of their turns ends or passes its check
+	if idle != nil { // they are ready again when they get a message, or one of their turns ends or passes its check
 		t.Exec(`UPDATE agents SET ready = FALSE WHERE id`+t.OneOf(`$1`, len(idle)), idle)
 	}
 	t.begin(s, admitted)

@@ -124,13 +124,16 @@ func (s *Store) watchNodes() {
 		if s.Policy() == nil {
 			continue // it has not started
 		}
-		var leasesChanged bool
+		var leasesChanged, renameDue bool
 		err := s.write(context.Background(), func(t *tx) error {
-			leasesChanged = t.catchUp()
+			leasesChanged, renameDue = t.catchUp(), t.dueRenames() != nil
 			return nil
 		})
 		if err == nil && leasesChanged {
 			err = s.writeAll(context.Background(), (*tx).takeOver)
+		}
+		if err == nil && (leasesChanged || renameDue) {
+			err = s.writeAll(context.Background(), (*tx).finishRenames)
 		}
 		if err != nil && !s.closed() {
 			s.options.Logger.Debug("could not catch up with the other nodes; the next beat tries again", "error", err)
@@ -162,8 +165,6 @@ func (t *tx) catchUp() (leasesChanged bool) {
 func (t *tx) takeOver() error {
 	t.recover()
 	t.releaseAbsentAgents(nil) // agents that were kept only by the lease of this node's previous run
-	// Once no node has a renamed agent's old id, its schedules must fire under the new one. See [tx.firingUnderOldIDs].
-	t.deactivateUnhosted(`id IN (SELECT old_id FROM agents WHERE active AND old_id <> '')`)
 	if t.hasNewLease() {
 		t.hostAgain()
 		t.hosted, t.changes.Ready = true, true

@@ -82,7 +82,7 @@ func (s *Store) AwaitOthers(ctx context.Context, e Erasure) error {
 	return nil
 }
 
-// AddContexts adds to an erasure the contexts as they are stored now. It refuses if they may be a successor's.
+// AddContexts adds to an erasure the contexts as they are stored now. It refuses if the id has been set again since.
 func (s *Store) AddContexts(ctx context.Context, e *Erasure) error {
 	var revision int64
 	var latest []state.Context

@@ -321,6 +321,18 @@ func TestNodesShareTheWorkAndSeeEachEventOnceInOrder(t *testing.T) {
 	}
 }
 
+func TestAnAttemptThatEndsAfterAnotherNodeHasDeletedTheDeliveryLeavesNoEvent(t *testing.T) {
+	frozen, other := twoNodes(t)
+	frozen.receive(from(private, wake.Operator, "hello"))
+	frozen.answer(frozen.claim(), "hi")
+	d := frozen.outbox(private)[0]
+	_, err := other.Discard(t.Context(), d.ID)
+	check(t, err)
+
+	check(t, frozen.EndAttempt(t.Context(), d, state.Attempt{}))
+	equal(t, frozen.count(event.TypeDelivered), 0)
+}
+
 func TestAnAttemptThatEndsAfterAnotherNodeHasDeliveredChangesNothing(t *testing.T) {
 	frozen, other := twoNodes(t)
 	frozen.receive(from(private, wake.Operator, "hello"))

@@ -87,10 +87,10 @@ func (t *tx) endAll(requests []*ending) {
 		return
 	}
 	const attempted = `UPDATE outbox SET attempts = attempts + 1, begun = 0, state = $2, ended_at = $3, error = $4`
-	s, taken := t.newSet(), t.alreadyDelivered(db.Map(requests, func(r *ending) string { return r.ID }))
+	s, over := t.newSet(), t.endedElsewhere(db.Map(requests, func(r *ending) string { return r.ID }))
 	var delivered []string
 	for _, r := range requests {
-		if taken[r.ID] || t.isErased(r.Delivery) {
+		if over[r.ID] || t.isErased(r.Delivery) {
 			continue
 		}
 		if after := s.Attempted(r.Delivery, r.attempt); after.State == state.Delivered {
@@ -106,19 +106,22 @@ func (t *tx) endAll(requests []*ending) {
 	t.apply(s)
 }
 
-// alreadyDelivered tells which of some deliveries another node has got through, as it does while this one is frozen in an attempt.
-func (t *tx) alreadyDelivered(ids []string) map[string]bool {
+// endedElsewhere reports which deliveries another node has sent or deleted. That happens if this node was frozen during an attempt.
+func (t *tx) endedElsewhere(ids []string) map[string]bool {
 	if !t.Shared() {
 		return nil
 	}
-	delivered := map[string]bool{}
+	ended := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		ended[id] = true
+	}
 	for scan := range t.Rows(`SELECT id, state FROM outbox WHERE id`+t.OneOf(`$1`, len(ids))+` FOR UPDATE`, ids) {
 		var id string
 		var now state.DeliveryState
 		scan(&id, &now)
-		delivered[id] = now == state.Delivered
+		ended[id] = now == state.Delivered
 	}
-	return delivered
+	return ended
 }
 
 // isErased reports whether a delivery has gone with its agent since it was read. It looks only if the agent has left the roster.

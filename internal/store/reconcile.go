@@ -105,11 +105,13 @@ func (t *tx) ownZone(id string) string {
 // reconcile makes the store match the roster. before are the agents that this process had.
 func (t *tx) reconcile(before []string, declared Declared) error {
 	ids := t.agentIDs()
-	agents := t.agents(ids)
-	t.enrol(agents, t.Lease.Node)
+	if err := t.checkNotRenamed(ids); err != nil {
+		return err
+	}
+	t.enrol(t.agents(ids), t.Lease.Node)
 	t.hosted = true
-	for _, agent := range agents {
-		if err := t.applyRename(agent); err != nil {
+	for _, id := range ids {
+		if err := t.applyRename(declared[id]); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/rouse/rouse/internal/event"
 	"github.com/rouse/rouse/internal/rules/inbox"
 	"github.com/rouse/rouse/internal/rules/schedule"
+	"github.com/rouse/rouse/internal/store"
 	"github.com/rouse/rouse/internal/store/history"
 	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/text/refusal"
@@ -199,18 +201,51 @@ func TestARenameThatReachesTheNodesOneByOneFiresEachOccurrenceOnce(t *testing.T)
 	equal(t, ranInAnHour(), "hourly|")
 }
 
-func TestARenamedAgentsJobsGoOnWhenTheNodeWithTheOldIDIsShutDown(t *testing.T) {
+func TestARenameIsFinishedWhenTheNodeWithTheOldIDIsShutDown(t *testing.T) {
 	one, two := twoNodes(t)
-	job := cron("hourly", "0 * * * *")
-	one.declare(job)
-	two.declare(job)
-	one.renameToB(job)
-	two.say("go")
-	two.claim()
+	jobs := []wake.Schedule{cron("hourly", "0 * * * *"), once("shot", 30*time.Minute), cron("dropped", "0 * * * *")}
+	one.declare(jobs...)
+	two.declare(jobs...)
+	one.renameToB(jobs[:2]...)
+	one.pass(30 * time.Minute)
+	equal(t, one.drain(), "") // the one-shot now waits for two
+
 	two.close()
-	one.awaitEvent(event.TypeEnded) // it has taken over
-	one.pass(time.Hour)
+	one.await("the rename", func(c store.Changes) bool {
+		return slices.ContainsFunc(c.Events, func(e event.Event) bool { return e.Fact == event.Renamed{From: "a", To: "b"} })
+	})
+	equal(t, one.drain(), "shot")
+	one.pass(30 * time.Minute)
 	equal(t, one.drain(), "hourly")
+
+	var err error
+	two.Store, err = two.open(two.options)
+	check(t, err)
+	refused(t, two.Start(t.Context(), two.policy(), two.config()), refusal.Conflict, "the node one has renamed a to b")
+}
+
+func TestAJobWithJitterFiresOnceWheneverTheLastNodeRenamesItsAgent(t *testing.T) {
+	for _, name := range []string{"x", "y", "z"} { // so that each of the two ids is the earlier one in some case
+		for minute := 5; minute < 30; minute += 10 {
+			t.Run(fmt.Sprint(name, minute), func(t *testing.T) {
+				one, two := twoNodes(t)
+				job := cron(name, "0 9 * * *")
+				job.Jitter = 30 * time.Minute
+				one.declare(job)
+				two.declare(job)
+				ranIn := func(d time.Duration) string {
+					one.pass(d)
+					two.pass(d)
+					return one.drain() + two.drain()
+				}
+
+				one.renameToB(job)
+				ran := ranIn(time.Hour + time.Duration(minute)*time.Minute)
+				two.renameToB(job)
+				equal(t, ran+ranIn(time.Hour), name)
+			})
+		}
+	}
 }
 
 func TestAOneShotThatGetsANewTimeWithItsAgentsRenameFiresAtThatTime(t *testing.T) {

@@ -10,25 +10,86 @@ import (
 	"github.com/rouse/rouse/wake"
 )
 
-// applyRename moves all that is stored under an enrolled agent's RenamedFrom to its id. It does nothing while another node has the
-// old id: that node's reload does the rename. See [tx.firingUnderOldIDs].
-func (t *tx) applyRename(agent wake.Agent) error {
-	from, to := agent.RenamedFrom, agent.ID
+// applyRename moves all that is stored under an enrolled agent's RenamedFrom to its id. While another node
+// has the old id, it puts that off until [tx.finishRenames]. See also [tx.firingUnderOldIDs].
+func (t *tx) applyRename(d Declaration) error {
+	from, to := d.Agent.RenamedFrom, d.Agent.ID
 	if _, present := t.agent(from); present {
 		return refusal.Conflict.Errorf("%s cannot take over the past of %s, which is still an agent; remove one of the two", to, from)
 	}
-	if from == "" || !t.Row(`SELECT 1 FROM agents WHERE id = $1`, from)(new(int)) || !t.unhost(from) {
+	if from == "" || !t.isStored(from) {
 		return nil
 	}
-	var busy string
-	if t.Row(`SELECT agent FROM running WHERE agent IN ($1, $2) UNION SELECT agent FROM workers WHERE agent IN ($1, $2) ORDER BY 1`, from, to)(&busy) {
-		if t.starting { // it is another node's work
-			return nil
-		}
+	last, busy := t.unhost(from), t.busyAgent(from, to)
+	switch {
+	case !last, busy != "" && t.starting: // at a start, it is another node's work
+		t.putOffRename(d)
+		return nil
+	case busy != "":
 		err := refusal.Conflict.Errorf("%s cannot become %s while %s has a turn or a worker running; try again when that has ended", from, to, busy)
 		return advice.Attach(err, advice.StopAgent.On(busy))
 	}
+	return t.moveAgent(from, to)
+}
 
+func (t *tx) isStored(agent string) bool {
+	return t.Row(`SELECT 1 FROM agents WHERE id = $1`, agent)(new(int))
+}
+
+// busyAgent returns one of two agents that has a turn or a worker running, or "".
+func (t *tx) busyAgent(a, b string) (busy string) {
+	t.Row(`SELECT agent FROM running WHERE agent IN ($1, $2) UNION SELECT agent FROM workers WHERE agent IN ($1, $2) ORDER BY 1`, a, b)(&busy)
+	return busy
+}
+
+// dueRenames returns the renames that were put off, and that nothing stands in the way of now.
+func (t *tx) dueRenames() (due []Declaration) {
+	for _, d := range t.store.roster.renaming {
+		from := d.Agent.RenamedFrom
+		if !t.Row(`SELECT 1 FROM hosts WHERE agent = $1`, from)(new(int)) && t.busyAgent(from, d.Agent.ID) == "" {
+			due = append(due, d)
+		}
+	}
+	return due
+}
+
+// finishRenames carries out the renames that are due, unless another node has done so.
+func (t *tx) finishRenames() error {
+	for _, d := range t.dueRenames() {
+		from, to := d.Agent.RenamedFrom, d.Agent.ID
+		if _, here := t.agent(to); !here {
+			continue
+		}
+		t.stage(to, new(d.Agent)) // which takes it off the list
+		if !t.isStored(from) {
+			continue
+		}
+		if err := t.moveAgent(from, to); err != nil {
+			return err
+		}
+		if err := t.putInForce(Declared{to: d}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkNotRenamed refuses an agent whose past another node has taken over, since both ids would then fire the same jobs.
+func (t *tx) checkNotRenamed(ids []string) error {
+	if !t.Shared() || len(ids) == 0 {
+		return nil
+	}
+	var from, to, node string
+	found := t.Row(`SELECT old_id, heir.id, leases.node FROM agents heir JOIN hosts ON agent = heir.id JOIN leases ON leases.id = lease
+		WHERE old_id <> '' AND leases.node <> $1 AND old_id`+t.OneOf(`$2`, len(ids))+`
+			AND NOT EXISTS (SELECT 1 FROM agents former WHERE former.id = heir.old_id AND former.active) LIMIT 1`, t.Lease.Node, ids)(&from, &to, &node)
+	if !found {
+		return nil
+	}
+	return refusal.Conflict.Errorf("the node %s has renamed %s to %s; rename it here too, or remove the old id there", node, from, to)
+}
+
+func (t *tx) moveAgent(from, to string) error {
 	s := t.newSet()
 	moving := table.Schedules(t.Query, `agent = $1 ORDER BY key`, from)
 	t.loadSchedules(s, moving...)

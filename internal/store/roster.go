@@ -14,6 +14,8 @@ import (
 type roster struct {
 	mu     sync.RWMutex
 	agents map[string]wake.Agent
+	// renaming are those whose rename was put off. Only the writer reads it.
+	renaming Declared
 }
 
 // Agent returns one of the agents that this process has.
@@ -47,16 +49,22 @@ func (r *roster) apply(t *tx) {
 		}
 	}
 	if t.adopted != nil {
-		r.agents = t.adopted
+		r.agents, r.renaming = t.adopted, Declared{}
 	}
 	for id, agent := range t.staged {
-		if agent == nil {
+		if delete(r.renaming, id); agent == nil {
 			delete(r.agents, id)
 		} else {
 			r.agents[id] = *agent
 		}
 	}
+	for _, d := range t.renaming {
+		r.renaming[d.Agent.ID] = d
+	}
 }
+
+// putOffRename keeps an agent's declaration until its rename can be done, or it is set again.
+func (t *tx) putOffRename(d Declaration) { t.renaming = append(t.renaming, d) }
 
 func (t *tx) baseRoster() map[string]wake.Agent {
 	if t.adopted != nil {

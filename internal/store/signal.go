@@ -25,7 +25,7 @@ const (
 
 	signalDecide signalKind = "decide" // the subject is the turn's request for approval
 	signalAgent  signalKind = "agent"  // for every node and no turn: the program has set or removed an agent
-	signalErase  signalKind = "erase"  // likewise: the agent is being erased; the subject is its revision
+	signalErase  signalKind = "erase"  // for every node: the agent is being erased; the subject is its revision
 
 	// A node leaves these in place of a [signalErase] that it has taken, for the node that sent it.
 	signalErasing   signalKind = "erasing"

@@ -16,13 +16,14 @@ type tx struct {
 	commit db.Commit
 	store  *Store
 	now    time.Time
-	// starting is set for [Store.Start], which nothing in the store may make fail.
+	// starting is set for [Store.Start], which gives way where a reload would be refused.
 	starting bool
 
 	// These take effect outside the database, once the commit is done.
 	policy   *state.Policy
 	adopted  map[string]wake.Agent  // if not nil, replaces the roster
 	staged   map[string]*wake.Agent // the changes to the roster; nil for a removal
+	renaming []Declaration          // the agents whose rename it has put off
 	hosted   bool                   // this commit has recorded all of the roster as hosted under its lease
 	unlocked []string               // the names whose locks it has released
 	changes  Changes

@@ -128,6 +128,9 @@ func (s *Set) inherit(heir, old *schedule.Record) {
 		heir.Anchor, s.byKey[heir.Key].edited = old.Anchor, true
 		heir.Next = heir.Start(s.Now)
 	}
+	if heir.Last.IsZero() && !old.Dormant && old.Carries(heir.Schedule) { // the two differ in jitter, so one may be an occurrence ahead
+		heir.Next = old.Redefined(heir.Schedule, s.Policy.Calendars, s.Now).Next
+	}
 	heir.Posted += old.Posted
 	isFree := len(s.Waiting(heir.Key)) == 0 && (heir.Kind == wake.Cron || heir.Last.IsZero() && heir.Next.IsZero() && !heir.Spent)
 	if heir.Last.IsZero() {
