@@ -14,9 +14,13 @@ import (
 	"testing"
 
 	"github.com/rouse/rouse/internal/testkit/golden"
+	"github.com/rouse/rouse/wake"
 )
 
 const module = "github.com/rouse/rouse"
+
+// Programs compare these types with ==, so a field that is a slice or a map would break them.
+var _ = []any{map[wake.Message]bool{}, map[wake.Delivery]bool{}, map[wake.Schedule]bool{}}
 
 func TestThePublicAPIIsAsPromised(t *testing.T) {
 	var api strings.Builder
