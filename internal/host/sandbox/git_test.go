@@ -189,9 +189,9 @@ func TestTheOwnersWorktreeStaysThoughTheAgentAddsIt(t *testing.T) {
 
 func TestARebaseThatTheAgentLeavesRunsNoCommandForTheOwner(t *testing.T) {
 	const stopAtABreak = "git commit -q --allow-empty -m x; GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi HEAD~ >/dev/null 2>&1"
-	for options, kept := range map[string]bool{"": true, " -x evil": false} {
+	for options, kept := range map[string]bool{"": true, "-x evil": false} {
 		work, b := checkout(t, "")
-		wantOutput(t, b, shell("", asSomeone+"cd "+work+"; "+stopAtABreak+options+"; ls -d .git/rebase-merge"), ".git/rebase-merge")
+		wantOutput(t, b, shell("", asSomeone+"cd "+work+"; "+stopAtABreak+" "+options+"; ls -d .git/rebase-merge"), ".git/rebase-merge")
 		if exists(work+"/.git/rebase-merge") != kept {
 			t.Errorf("with the options %q, the rebase is kept: %t", options, !kept)
 		}
