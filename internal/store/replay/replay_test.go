@@ -37,6 +37,7 @@ func TestBothDatabasesGiveTheSameResults(t *testing.T) {
 		return
 	}
 
+	postgres.URL(t) // without a server, this skips the test before it sets up the check below
 	var reached sync.Map
 	t.Cleanup(func() {
 		for _, kind := range eventTypes {
@@ -45,7 +46,6 @@ func TestBothDatabasesGiveTheSameResults(t *testing.T) {
 			}
 		}
 	})
-	postgres.URL(t) // without a server, this skips the whole test, and so the check above
 	for seed := uint64(1); seed <= *seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
