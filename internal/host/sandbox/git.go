@@ -58,10 +58,20 @@ func (v *view) guardGit(b Box) (*gitGuard, error) {
 	}
 	// The agent is stopped if a locked path is replaced. Files that only point to a repository are
 	// exempt, since they vanish whenever the owner removes a worktree. They are still read-only.
-	g.locked = slices.DeleteFunc(g.locked, func(path string) bool {
-		return slices.Contains([]string{".git", "gitdir", "commondir"}, filepath.Base(path))
-	})
+	exempt := []string{".git", "gitdir", "commondir"}
+	if g.settings("extensions.worktreeconfig") == nil { // turning it on replaces the main config, which stops the agent
+		exempt = append(exempt, "config.worktree")
+	}
+	g.locked = slices.DeleteFunc(g.locked, func(path string) bool { return slices.Contains(exempt, filepath.Base(path)) })
 	return g, errors.Join(g.errs...)
+}
+
+// settings returns the values that a key has in all the guarded configs.
+func (g *gitGuard) settings(key string) (values []string) {
+	for _, config := range g.configs {
+		values = append(values, config[key]...)
+	}
+	return values
 }
 
 func isGitDir(dir string) bool { return exists(dir+"/config") && exists(dir+"/objects") }

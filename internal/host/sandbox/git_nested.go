@@ -154,7 +154,7 @@ func (g *gitGuard) sweep(changes *notifier) (notices []string) {
 		} else if err != nil {
 			notices = append(notices, fmt.Sprintf("%s/.git may name commands for your git to run, and cannot be set aside: %v", top, err))
 		} else {
-			notices = append(notices, fmt.Sprintf("%s/.git is new, and may name commands for your git to run; it is now %s", top, aside))
+			notices = append(notices, fmt.Sprintf("%s/.git may name commands for your git to run; it is now %s", top, aside))
 		}
 	}
 	return notices
@@ -162,13 +162,14 @@ func (g *gitGuard) sweep(changes *notifier) (notices []string) {
 
 func (t worktree) rebaseSteps() string { return readGitFile(t.dir + "/rebase-merge/git-rebase-todo") }
 
-var execStep = regexp.MustCompile(`(?m)^\s*(x|exec)\s`)
+var execStep = regexp.MustCompile(`(?m)^\s*(x|exec)\s.*`)
 
-// sweepRebase sets aside a rebase that the turn has left unfinished with a command among its steps. `git status`
+// sweepRebase sets aside an unfinished rebase whose steps have a command that was not there at the start. `git status`
 // would suggest `git rebase --continue`, which runs it.
 func (g *gitGuard) sweepRebase(c checkoutAtStart) (notices []string) {
-	steps := c.rebaseSteps()
-	if steps == c.steps || len(steps) < maxGitFile/2 && !execStep.MatchString(steps) { // a longer list may not have been read whole
+	steps, known := c.rebaseSteps(), execStep.FindAllString(c.steps, -1)
+	hasNew := slices.ContainsFunc(execStep.FindAllString(steps, -1), func(step string) bool { return !slices.Contains(known, step) })
+	if steps == c.steps || len(steps) < maxGitFile/2 && !hasNew { // a longer list may not have been read whole
 		return nil
 	}
 	aside, err := g.setAside(resolve(c.dir).end, "rebase-merge")

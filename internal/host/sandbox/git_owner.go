@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,10 +46,9 @@ func (g *gitGuard) isOwnersWorktree(t worktree) bool {
 		}
 	}
 	isPath := func(program string) bool { return strings.Contains(program, "/") }
-	for _, config := range g.configs {
-		if len(config["core.hookspath"]) > 0 || slices.ContainsFunc(config["core.fsmonitor"], isPath) {
-			return false // these may name files in the worktree, which the agent may have written
-		}
+	isRelative := func(folder string) bool { return !filepath.IsAbs(folder) && !strings.HasPrefix(folder, "~/") }
+	if slices.ContainsFunc(g.settings("core.hookspath"), isRelative) || slices.ContainsFunc(g.settings("core.fsmonitor"), isPath) {
+		return false // these may name files in the worktree, which the agent may have written
 	}
 	for top := range g.owners {
 		if top != t.top && samePath(t.commonDir(), worktree{dir: gitDirOf(top)}.commonDir()) {

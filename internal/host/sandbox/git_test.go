@@ -87,15 +87,15 @@ func TestHooksBehindALinkThatTheAgentCouldChangeAreRefused(t *testing.T) {
 	}
 }
 
-func TestASandboxEndsWhenTheOwnerReplacesGitsConfig(t *testing.T) {
-	work, b := checkout(t, "")
+func TestASandboxEndsWhenTheOwnerReplacesGitsConfigButNotWhenAWorktreeIsRemoved(t *testing.T) {
+	work, b := checkout(t, "git worktree add -q ../side")
 	c := shell("", "echo; sleep 600")
 	c.Pipes = true
 	p, err := b.Start(t.Context(), c)
 	must.Do(t, err)
 	defer p.Stop()
 	must.Get(p.Stdout.Read(make([]byte, 1)))
-	asOwner(t, work, "git config user.name owner")
+	asOwner(t, work, "git worktree remove ../side; git status; git config user.name owner")
 	if err := p.Wait(); err == nil || !strings.Contains(err.Error(), work+"/.git/config was replaced") {
 		t.Errorf("got %v", err)
 	}
@@ -180,7 +180,7 @@ func TestARepositoryThatOneTurnHidesIsNotTheOwnersInTheNext(t *testing.T) {
 }
 
 func TestTheOwnersWorktreeStaysThoughTheAgentAddsIt(t *testing.T) {
-	work, b := checkout(t, "git config alias.st status; git worktree add -q inside")
+	work, b := checkout(t, "git config alias.st status; git config core.hooksPath $PWD/.git/hooks; git worktree add -q inside")
 	wantOutput(t, b, shell("", "cd "+work+"; git add -A 2>/dev/null; git ls-files"), "inside")
 	if got := asOwner(t, work, "git -C inside rev-parse --show-toplevel"); got != work+"/inside" {
 		t.Errorf("the owner's git takes %s for the worktree", got)
@@ -195,6 +195,14 @@ func TestARebaseThatTheAgentLeavesRunsNoCommandForTheOwner(t *testing.T) {
 		if exists(work+"/.git/rebase-merge") != kept {
 			t.Errorf("with the options %q, the rebase is kept: %t", options, !kept)
 		}
+	}
+}
+
+func TestARebaseThatHadItsCommandsBeforeTheTurnStays(t *testing.T) {
+	work, b := checkout(t, "git commit -q --allow-empty -m x; GIT_SEQUENCE_EDITOR='sed -i -e 1ibreak -e 1ibreak' git rebase -qi HEAD~ -x true")
+	wantOutput(t, b, shell("", asSomeone+"cd "+work+"; git rebase --continue >/dev/null 2>&1; grep -c ^break .git/rebase-merge/done"), "2")
+	if !exists(work + "/.git/rebase-merge") {
+		t.Error("the owner's rebase is set aside")
 	}
 }
 
