@@ -22,7 +22,7 @@ func (t *tx) applyRename(d Declaration) error {
 	}
 	last, busy := t.unhost(from), t.busyAgent(from, to)
 	switch {
-	case !last, busy != "" && t.starting: // at a start, it is another node's work
+	case !last, busy != "" && t.starting: // at a start, the turn or worker is another node's
 		t.putOffRename(d)
 		return nil
 	case busy != "":
@@ -60,7 +60,7 @@ func (t *tx) finishRenames() error {
 		if _, here := t.agent(to); !here {
 			continue
 		}
-		t.stage(to, new(d.Agent)) // which takes it off the list
+		t.stage(to, new(d.Agent)) // which takes it out of roster.renaming
 		if !t.isStored(from) {
 			continue
 		}

@@ -128,7 +128,8 @@ func (s *Set) inherit(heir, old *schedule.Record) {
 		heir.Anchor, s.byKey[heir.Key].edited = old.Anchor, true
 		heir.Next = heir.Start(s.Now)
 	}
-	if heir.Last.IsZero() && !old.Dormant && old.Carries(heir.Schedule) { // the two differ in jitter, so one may be an occurrence ahead
+	// A jitter's offset comes from the id, so one of the two may be an occurrence ahead of the other.
+	if heir.Last.IsZero() && !old.Halted() && old.Carries(heir.Schedule) {
 		heir.Next = old.Redefined(heir.Schedule, s.Policy.Calendars, s.Now).Next
 	}
 	heir.Posted += old.Posted
