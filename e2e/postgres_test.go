@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/rouse/rouse/internal/testkit/model"
 	"github.com/rouse/rouse/internal/testkit/must"
 	"github.com/rouse/rouse/internal/testkit/postgres"
@@ -38,19 +36,13 @@ func TestDaemonWaitsForItsDatabaseAndCarriesOn(t *testing.T) {
 	thinking.await(t)
 	r.Run("schedule", "demo", "due", "--after", "1s")
 
-	// The lock of the whole store keeps the daemon from being cut off in a commit,
-	// behind which the settle would wait rather than fail.
-	conn, err := pgx.Connect(t.Context(), postgresURL(r))
-	must.Do(t, err)
-	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), `SELECT pg_advisory_lock('rouse.agents'::regclass::int, 0)`)
-	must.Do(t, err)
+	// The settle either fails, or waits behind a commit that the stop has cut off. Both log this.
+	stuck := r.NextLog("waiting for the database")
 	server.Stop()
+	thinking.release()
 	refused := r.Refused("history")
 	mentions(t, refused, "database")
-	stuck := r.NextLog("could not settle")
-	thinking.release()
-	receive(t, "the settle to fail", stuck)
+	receive(t, "a write to fail", stuck)
 	server.Restart(t)
 
 	r.Await("ended", "ok: due")

@@ -184,6 +184,8 @@ func (r *rig) try(ctx context.Context, t *testing.T, p plan) *result {
 func (r *rig) follow(p plan, res *result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	opening, _, _ := strings.Cut(p.prompt, "@") // a runner may escape that sign
+	opening = opening[:min(len(opening), 40)]
 	r.script = func(ctx context.Context, req model.Request) model.Response {
 		if !req.Offers("report") { // which every turn has
 			if p.aside != nil {
@@ -193,9 +195,13 @@ func (r *rig) follow(p plan, res *result) {
 		}
 		r.mu.Lock()
 		step := len(res.requests)
-		res.requests = append(res.requests, req)
+		stale := step == 0 && !req.Contains(strings.TrimSpace(opening))
+		if !stale {
+			res.requests = append(res.requests, req)
+		}
 		r.mu.Unlock()
 		switch {
+		case stale: // the agent sent it just as its last turn was stopped
 		case step < len(p.calls):
 			return p.calls[step]
 		case p.then != nil:
