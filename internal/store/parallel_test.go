@@ -147,3 +147,18 @@ func TestStoppingOneTurnLeavesTheOthersAndTheWorkers(t *testing.T) {
 		refused(t, err, refusal.Conflict, "not in turn")
 	})
 }
+
+func TestACommitBeginsOneTurnOfAnAgentWhoseWakeupsAreDueTogether(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		r.configure(func(a *wake.Agent) { a.Parallel = 2 })
+		first, second := once("first", time.Hour), once("second", time.Hour)
+		first.Fresh, second.Fresh = true, true
+		r.declare(first, second)
+		r.advance(10) // so that the agent is idle
+		r.pass(time.Hour)
+		for range 2 {
+			check(t, r.Advance(t.Context(), 10))
+			equal(t, len(r.take().Claimed), 1)
+		}
+	})
+}
