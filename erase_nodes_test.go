@@ -157,3 +157,19 @@ func TestAnErasureAmidACustomersRequestsLeavesNothing(t *testing.T) {
 		}
 	})
 }
+
+// readerFunc lets a test act while rouse reads a file.
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func TestAFileWhoseAgentIsErasedAsItIsStoredIsRefusedAsNotFound(t *testing.T) {
+	e := open(t, rouse.Options{Agents: []wake.Agent{{ID: mark, Runner: parrot{}}}})
+	erasing := readerFunc(func([]byte) (int, error) {
+		must.Do(t, e.Erase(t.Context(), mark))
+		return 0, io.EOF
+	})
+	note := wake.File{Name: "note", Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(erasing), nil }}
+	_, err := e.SendFiles(t.Context(), wake.Message{Agent: mark, Channel: wake.CLI, Trust: wake.Operator, Body: "hello"}, note)
+	wantError(t, "the send", err, rouse.ErrNotFound)
+}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -49,7 +50,7 @@ func (s *Store) AddFile(ctx context.Context, agent string, guest bool, f wake.Fi
 	if err != nil {
 		return inbox.File{}, err
 	}
-	if added.Size, err = s.fill(ctx, added.ID, content); err != nil {
+	if added.Size, err = s.fill(ctx, agent, added.ID, content); err != nil {
 		s.DiscardFiles(ctx, added)
 		return inbox.File{}, err
 	}
@@ -72,7 +73,7 @@ func (t *tx) beginFile(agent string, guest bool, name string) (id int64, _ error
 }
 
 // fill stores the content of a file, with a transaction for each part. It reads outside them.
-func (s *Store) fill(ctx context.Context, id int64, content io.Reader) (size int64, err error) {
+func (s *Store) fill(ctx context.Context, agent string, id int64, content io.Reader) (size int64, err error) {
 	for number, last := 0, false; !last && err == nil; number++ {
 		var part []byte
 		if part, err = io.ReadAll(io.LimitReader(content, filePart)); err != nil {
@@ -83,7 +84,7 @@ func (s *Store) fill(ctx context.Context, id int64, content io.Reader) (size int
 		}
 		err = s.write(ctx, func(t *tx) error {
 			if t.anyGone(inbox.File{ID: id}) {
-				return errFileGone
+				return cmp.Or(t.checkPresent(agent), errFileGone) // an erasure also deletes the file
 			}
 			if len(part) > 0 {
 				t.Exec(`INSERT INTO file_parts (file, number, data) VALUES ($1, $2, $3)`, id, number, part)
