@@ -55,14 +55,18 @@ func (t *tx) claimPosted(s *state.Set, slots int) {
 	if s.NumberPosted(ids()); t.Err() != nil {
 		return
 	}
-	byAgent := make(map[string][]*inbox.Message, len(posted))
-	for _, m := range posted {
-		byAgent[m.Agent] = append(byAgent[m.Agent], m)
-	}
 	// Two cases are left to [tx.claim]: a wakeup that may share its turn with other messages, which are in the
 	// inbox, and an agent with several wakeups, since a commit begins at most one turn for each agent.
-	agents := slices.DeleteFunc(found.agents, func(id string) bool { return len(byAgent[id]) > 1 || !byAgent[id][0].Alone() })
-	t.claimRound(s, agents, db.Map(agents, func(id string) inbox.Message { return *byAgent[id][0] }), found)
+	starting := make(map[string]*inbox.Message, len(posted))
+	for _, m := range posted {
+		if _, several := starting[m.Agent]; several || !m.Alone() {
+			starting[m.Agent] = nil
+		} else {
+			starting[m.Agent] = m
+		}
+	}
+	agents := slices.DeleteFunc(found.agents, func(id string) bool { return starting[id] == nil })
+	t.claimRound(s, agents, db.Map(agents, func(id string) inbox.Message { return *starting[id] }), found)
 }
 
 func nextParameter(args []any) string { return "$" + strconv.Itoa(len(args)+1) }
