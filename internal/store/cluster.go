@@ -130,9 +130,13 @@ func (s *Store) watchNodes() {
 			return nil
 		})
 		if err == nil && leasesChanged {
-			err = s.writeAll(context.Background(), (*tx).takeOver)
+			err = s.writeAll(context.Background(), func(t *tx) error {
+				t.takeOver()
+				renameDue = t.dueRenames() != nil // the old id may have gone with a lease
+				return nil
+			})
 		}
-		if err == nil && (leasesChanged || renameDue) {
+		if err == nil && renameDue {
 			err = s.writeAll(context.Background(), (*tx).finishRenames)
 		}
 		if err != nil && !s.closed() {
@@ -162,7 +166,7 @@ func (t *tx) catchUp() (leasesChanged bool) {
 }
 
 // takeOver ends what ran under the leases that have lapsed, and records this process's agents under a new one.
-func (t *tx) takeOver() error {
+func (t *tx) takeOver() {
 	t.recover()
 	t.releaseAbsentAgents(nil) // agents that were kept only by the lease of this node's previous run
 	if t.hasNewLease() {
@@ -170,7 +174,6 @@ func (t *tx) takeOver() error {
 		t.hosted, t.changes.Ready = true, true
 	}
 	t.listAgentsToFind()
-	return nil
 }
 
 func (t *tx) hasNewLease() bool { return t.store.cluster.hostedUnder.Load() != t.Lease.ID }
