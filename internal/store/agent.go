@@ -119,6 +119,11 @@ func (t *tx) enrol(agents []wake.Agent, declarer string) {
 	t.host(agents)
 }
 
+// isStored reports whether the store knows an agent, active or not.
+func (t *tx) isStored(agent string) bool {
+	return t.Row(`SELECT 1 FROM agents WHERE id = $1`, agent)(new(int))
+}
+
 // isActive reports whether some process has an agent.
 func (t *tx) isActive(agent string) bool {
 	_, here := t.agent(agent)

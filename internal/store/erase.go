@@ -27,7 +27,7 @@ type Erasure struct {
 func (s *Store) Withdraw(ctx context.Context, agent string) (e Erasure, err error) {
 	err = s.writeFor(ctx, agent, func(t *tx) error {
 		e = Erasure{Agent: agent}
-		if !t.Row(`SELECT 1 FROM agents WHERE id = $1`, agent)(new(int)) {
+		if !t.isStored(agent) {
 			return cmp.Or(t.Err(), NoAgent(agent))
 		}
 		// A context in its first turn has no row yet, and the process that runs it must find it once that turn is over.

@@ -32,10 +32,6 @@ func (t *tx) applyRename(d Declaration) error {
 	return t.moveAgent(from, to)
 }
 
-func (t *tx) isStored(agent string) bool {
-	return t.Row(`SELECT 1 FROM agents WHERE id = $1`, agent)(new(int))
-}
-
 // busyAgent returns one of two agents that has a turn or a worker running, or "".
 func (t *tx) busyAgent(a, b string) (busy string) {
 	t.Row(`SELECT agent FROM running WHERE agent IN ($1, $2) UNION SELECT agent FROM workers WHERE agent IN ($1, $2) ORDER BY 1`, a, b)(&busy)
