@@ -1,6 +1,7 @@
 // Tells rouse what opencode's ACP server keeps to itself: that it is about to sleep until its provider
 // takes requests again, that a turn has failed with the status 429, which text broke off, and how much was written.
-// It also keeps the user's settings from allowing what rouse denies to a turn, or asks about.
+// It also keeps the user's settings from allowing what rouse denies to a turn, or asks about,
+// and keeps opencode from losing a request to itself.
 
 interface Part {
   id: string;
@@ -64,11 +65,26 @@ function bind(rules: Rules, binding: Record<string, string>): void {
   rules.permission = { ...Object.fromEntries(others), ...binding };
 }
 
+/**
+ * opencode passes each prompt and permission to a server of its own, which closes a connection that has been idle for
+ * some seconds. A request sent on it at that moment is lost, and a lost permission leaves the turn waiting for ever.
+ */
+function reuseNoConnectionTo(server: URL): void {
+  const send = globalThis.fetch;
+  globalThis.fetch = new Proxy(send, {
+    apply(_send, _this, [input, options]: Parameters<typeof fetch>) {
+      const toServer = input instanceof Request && new URL(input.url).origin === server.origin;
+      return send(input, toServer ? { ...options, keepalive: false } : options);
+    },
+  });
+}
+
 function notify(method: string, params: object): void {
   process.stdout.write(JSON.stringify({ jsonrpc: "2.0", method, params }) + "\n");
 }
 
-export default async function () {
+export default async function ({ serverUrl }: { serverUrl: URL }) {
+  reuseNoConnectionTo(serverUrl);
   return {
     async config(config: Rules & { agent?: Record<string, Rules> }) {
       const binding = process.env.ROUSE_TOOL_RULES;

@@ -55,7 +55,7 @@ func table() []row {
 			firstTurn: true, private: true, steers: true, marksCuts: true, dropsBroken: true, rewinds: true, tokens: true,
 		},
 		{
-			name: "opencode", setup: agents.Opencode, open: openACP, model: "loopback/other", shell: "bash", field: "command",
+			name: "opencode", setup: opencodeThatHangsUp, open: openACP, model: "loopback/other", shell: "bash", field: "command",
 			firstTurn: true, private: true, steers: true, dropsBroken: true, price: agents.PiUSD,
 		},
 		{
@@ -106,6 +106,23 @@ func piThatAsks(t testing.TB, server *model.Server) agents.Setup {
 	s.Home[".pi/agent/extensions/ask.js"] = `export default (pi) => pi.on("tool_call", async (call, ctx) => {
 		if (call.toolName === "bash" && !(await ctx.ui.confirm("Run it?", ""))) return {block: true, reason: "denied"};
 	});`
+	return s
+}
+
+// opencodeThatHangsUp always loses a race that opencode loses now and then: its server closes
+// an idle connection just as its client sends a prompt or a permission on it.
+func opencodeThatHangsUp(t testing.TB, server *model.Server) agents.Setup {
+	s := agents.Opencode(t, server)
+	s.Home[".config/opencode/plugin/hangup.js"] = `import {Server} from "node:http";
+		const used = new WeakSet(), emit = Server.prototype.emit;
+		Server.prototype.emit = function (type, request) {
+			if (type === "request") {
+				if (used.has(request.socket) && request.method === "POST" && /[/](message|reply)\b/.test(request.url)) return request.socket.destroy();
+				used.add(request.socket);
+			}
+			return emit.apply(this, arguments);
+		};
+		export default async () => ({});`
 	return s
 }
 
