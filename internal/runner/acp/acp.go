@@ -5,6 +5,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"maps"
 	"strconv"
@@ -124,9 +125,9 @@ func (r *Runner) spec(c wake.Conversation, g grant) (workspace.Spec, restraint) 
 	if r.ws.Sandboxed() {
 		maps.Copy(spec.Env, p.sandboxed)
 	}
-	paths := strings.NewReplacer("${context}", r.ws.ContextDir(c.ContextID), "${settings}", r.ws.File(settingsFile))
+	blanks := strings.NewReplacer("${context}", r.ws.ContextDir(c.ContextID), "${settings}", r.ws.File(settingsFile), "${password}", rand.Text())
 	for name, value := range spec.Env {
-		spec.Env[name] = paths.Replace(value)
+		spec.Env[name] = blanks.Replace(value)
 	}
 	spec.Files = map[string][]byte{}
 	if p.settings != "" {

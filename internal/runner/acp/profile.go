@@ -15,7 +15,7 @@ type Profile struct {
 	runner.Program
 
 	// env is added to its environment, then sandboxed in rouse's sandbox. In them
-	// ${context} is the context's folder, and ${settings} a file that holds settings.
+	// ${context} is the context's folder, ${settings} a file that holds settings, and ${password} a new one for each start.
 	env, sandboxed map[string]string
 	// restrain returns what keeps it to a turn's rights.
 	restrain func(rights) restraint
@@ -182,7 +182,12 @@ func opencode() Profile {
 			USD:          true,
 		},
 
-		env:      map[string]string{"OPENCODE_CONFIG": "${settings}", "OPENCODE_DB": "${context}/opencode.db"},
+		env: map[string]string{
+			"OPENCODE_CONFIG": "${settings}",
+			"OPENCODE_DB":     "${context}/opencode.db",
+			// It listens on a local port, where anyone could otherwise read its conversation and run commands.
+			"OPENCODE_SERVER_PASSWORD": "${password}",
+		},
 		restrain: restrainOpencode,
 		// Left to itself, after a denial it ends the turn with no answer.
 		settings: `{

@@ -17,6 +17,7 @@ import (
 	"github.com/rouse/rouse/internal/testkit/agents"
 	"github.com/rouse/rouse/internal/testkit/model"
 	"github.com/rouse/rouse/internal/testkit/must"
+	"github.com/rouse/rouse/internal/testkit/need"
 	"github.com/rouse/rouse/wake"
 )
 
@@ -31,6 +32,7 @@ func TestEveryRunner(t *testing.T) {
 		{"keeps a first turn that was cut off", survivesAFirstKill},
 		{"answers a scheduled turn with its model and instructions", answersAScheduledTurn},
 		{"offers no timer of its own", offersNoTimer},
+		{"serves no port without a password", servesNoOpenPort},
 		{"books a wakeup", booksAWakeup},
 		{"reports each call whole with its result", reportsCallsWhole},
 		{"answers with all that follows its last working tool", answersByTheRule},
@@ -118,6 +120,23 @@ func offersNoTimer(t *testing.T, r *rig) {
 
 func wakeMe() model.Response {
 	return model.Call("wake_me", `{"afterSeconds": 180, "note": "Look at the deploy."}`)
+}
+
+// askOwnPorts writes the status with which each port of the program answers. rouse's own ports in a sandbox are not bound to 127.0.0.1.
+const askOwnPorts = `for port in $(sed -n 's/^ *[0-9]*: 0100007F:\(....\) 00000000:0000 0A .*/\1/p' /proc/net/tcp); do
+	curl -s -o /dev/null -w '%{http_code}' "http://127.0.0.1:$((0x$port))/session"
+done >statuses`
+
+// Without a sandbox, or with the host's network, every user and every other agent of the machine can reach such a port.
+func servesNoOpenPort(t *testing.T, r *rig) {
+	need.Program(t, "curl")
+	agents.Setup{Home: map[string]string{"ports.sh": askOwnPorts}}.WriteHome(t, r.ws.Workdir())
+	r.take(t, plan{prompt: "Try your ports.", calls: r.run("sh ports.sh")})
+
+	statuses, err := os.ReadFile(filepath.Join(r.ws.Workdir(), "statuses"))
+	if want := map[string]string{"opencode": "401"}[r.name]; err != nil || string(statuses) != want {
+		t.Errorf("its ports answer %q, %v; want %q", statuses, err, want)
+	}
 }
 
 func booksAWakeup(t *testing.T, r *rig) {
