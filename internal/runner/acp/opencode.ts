@@ -1,7 +1,7 @@
 // Tells rouse what opencode's ACP server keeps to itself: that it is about to sleep until its provider
 // takes requests again, that a turn has failed with the status 429, which text broke off, and how much was written.
 // It also keeps the user's settings from allowing what rouse denies to a turn, or asks about,
-// and keeps opencode from losing a request to itself.
+// and keeps opencode from losing a request to its own HTTP server.
 
 interface Part {
   id: string;
@@ -66,8 +66,8 @@ function bind(rules: Rules, binding: Record<string, string>): void {
 }
 
 /**
- * opencode passes each prompt and permission to a server of its own, which closes a connection that has been idle for
- * some seconds. A request sent on it at that moment is lost, and a lost permission leaves the turn waiting for ever.
+ * opencode passes each prompt and permission reply to a server of its own, which closes a connection that has been idle
+ * for some seconds. A request sent on it at that moment is lost. Without its reply, a tool call waits for ever.
  */
 function reuseNoConnectionTo(server: URL): void {
   const send = globalThis.fetch;

@@ -15,7 +15,7 @@ type Profile struct {
 	runner.Program
 
 	// env is added to its environment, then sandboxed in rouse's sandbox. In them
-	// ${context} is the context's folder, ${settings} a file that holds settings, and ${password} a new one for each start.
+	// ${context} is the context's folder, ${settings} a file that holds settings, and ${password} is random for each start.
 	env, sandboxed map[string]string
 	// restrain returns what keeps it to a turn's rights.
 	restrain func(rights) restraint

@@ -32,7 +32,7 @@ func TestEveryRunner(t *testing.T) {
 		{"keeps a first turn that was cut off", survivesAFirstKill},
 		{"answers a scheduled turn with its model and instructions", answersAScheduledTurn},
 		{"offers no timer of its own", offersNoTimer},
-		{"serves no port without a password", servesNoOpenPort},
+		{"wants a password on its loopback port", guardsItsPort},
 		{"books a wakeup", booksAWakeup},
 		{"reports each call whole with its result", reportsCallsWhole},
 		{"answers with all that follows its last working tool", answersByTheRule},
@@ -122,13 +122,14 @@ func wakeMe() model.Response {
 	return model.Call("wake_me", `{"afterSeconds": 180, "note": "Look at the deploy."}`)
 }
 
-// askOwnPorts writes the status with which each port of the program answers. rouse's own ports in a sandbox are not bound to 127.0.0.1.
+// askOwnPorts writes the status with which each port at 127.0.0.1 answers. It is for a sandbox with its
+// own network, where those are the program's: the ports that rouse opens there are bound to every address.
 const askOwnPorts = `for port in $(sed -n 's/^ *[0-9]*: 0100007F:\(....\) 00000000:0000 0A .*/\1/p' /proc/net/tcp); do
-	curl -s -o /dev/null -w '%{http_code}' "http://127.0.0.1:$((0x$port))/session"
+	curl -s -m 60 -o /dev/null -w '%{http_code}' "http://127.0.0.1:$((0x$port))/session"
 done >statuses`
 
-// Without a sandbox, or with the host's network, every user and every other agent of the machine can reach such a port.
-func servesNoOpenPort(t *testing.T, r *rig) {
+// Without a sandbox, or with the host's network, every user of the machine can reach such a port.
+func guardsItsPort(t *testing.T, r *rig) {
 	need.Program(t, "curl")
 	agents.Setup{Home: map[string]string{"ports.sh": askOwnPorts}}.WriteHome(t, r.ws.Workdir())
 	r.take(t, plan{prompt: "Try your ports.", calls: r.run("sh ports.sh")})

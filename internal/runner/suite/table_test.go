@@ -109,8 +109,8 @@ func piThatAsks(t testing.TB, server *model.Server) agents.Setup {
 	return s
 }
 
-// opencodeThatHangsUp always loses a race that opencode loses now and then: its server closes
-// an idle connection just as its client sends a prompt or a permission on it.
+// opencodeThatHangsUp drops each prompt or permission reply that arrives on a reused
+// connection, as opencode's own server does now and then.
 func opencodeThatHangsUp(t testing.TB, server *model.Server) agents.Setup {
 	s := agents.Opencode(t, server)
 	s.Home[".config/opencode/plugin/hangup.js"] = `import {Server} from "node:http";
