@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,7 +51,7 @@ func TestTheReadmesProgramPrintsWhatTheReadmeSays(t *testing.T) {
 }
 
 func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
-	link, notInAnchor := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`[^\w\n# -]`)
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	for _, page := range filesLike(t, ".md") {
 		for _, m := range link.FindAllStringSubmatch(read(page), -1) {
 			target := page
@@ -59,14 +60,24 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if anchor := m[2]; anchor != "" {
-				headings := strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(read(target)), ""), " ", "-")
-				if !strings.Contains(headings, "#-"+anchor+"\n") {
-					t.Errorf("%s: %s has no heading %s", page, target, anchor)
-				}
+			} else if anchor := m[2]; anchor != "" && !slices.Contains(anchors(read(target)), anchor) {
+				t.Errorf("%s: %s has no heading %s", page, target, anchor)
 			}
 		}
 	}
+}
+
+var notInAnchor = regexp.MustCompile(`[^\w -]`)
+
+// anchors returns the names by which a link can lead to the headings of a Markdown page.
+func anchors(page string) (names []string) {
+	for line := range strings.Lines(page) {
+		if strings.HasPrefix(line, "#") {
+			heading := strings.ToLower(strings.TrimLeft(line, "# "))
+			names = append(names, strings.ReplaceAll(notInAnchor.ReplaceAllString(heading, ""), " ", "-"))
+		}
+	}
+	return names
 }
 
 func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
