@@ -66,6 +66,33 @@ func TestAnswersAreRenderedAndSearchedOnBothDatabases(t *testing.T) {
 	}
 }
 
+func TestASearchThatWasJustTypedDoesNotUndoTheNextMove(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, "agents: [{id: demo, MODEL}]")
+	s.Run("send", "demo", "hi", "--wait")
+	b := s.open()
+	b.click("#screens a", "Answers")
+	b.sees(".answer", "All is well.")
+	// The move comes before the page's pause after typing is over. Timers run in order, so a longer one tells when it is over.
+	typeAndMove := func(text, move string) {
+		eval[bool](b, fmt.Sprintf(`(document.querySelector("#search").value = %q, document.querySelector("#search").dispatchEvent(new Event("input")),
+			%s, window.over = false, setTimeout(() => (window.over = true), 1000), true)`, text, move))
+		b.until("window.over")
+	}
+	where := func() []string {
+		return eval[[]string](b, `[location.hash, document.querySelector("#search").value]`)
+	}
+
+	typeAndMove("well", find(".answer a", "Turn 1")+".click()")
+	equal(t, "the address and the search after a click", where(), "#/turns/1", "well")
+	b.sees("#drawer", "demo · turn 1")
+	b.press(kb.Escape)
+	b.sees(".answer mark", "well")
+
+	typeAndMove("other", `location.hash = "#/turns/1"`)
+	equal(t, "the address and the search after a new address", where(), "#/turns/1", "well")
+}
+
 func TestASearchPagesAndShowsThePartThatItFound(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "agents: [{id: demo, MODEL}]")

@@ -23,13 +23,23 @@ let pending = 0;
 
 input.oninput = () => {
   clearTimeout(typing);
-  typing = setTimeout(() => byId("answers").hidden || go(to.answers(input.value.trim(), wanted.all), { replace: true }), TYPING_PAUSE);
+  typing = setTimeout(searchForTyped, TYPING_PAUSE);
 };
+// A search that came after the reader's next move would undo it. So a click runs it first, and a new address cancels it.
+addEventListener("click", () => typing && searchForTyped(), { capture: true });
+addEventListener("hashchange", () => {
+  clearTimeout(typing);
+  typing = 0;
+});
+
+function searchForTyped() {
+  go(to.answers(input.value.trim(), wanted.all), { replace: true });
+}
 
 /** @param {string} search @param {boolean} all @param {boolean} afresh fetches them even if they are the ones shown */
 export function showAnswers(search, all, afresh) {
-  if (!afresh && search === wanted.search && all === wanted.all) return;
   if (search !== input.value.trim()) input.value = search;
+  if (!afresh && search === wanted.search && all === wanted.all) return;
   /** @type {[boolean, string][]} */
   const scopes = [[false, "Latest of each job"], [true, "All"]];
   patch(byId("answer-scope"), !search && segments("Which answers", scopes, all, (all) => go(to.answers("", all), { replace: true })));
